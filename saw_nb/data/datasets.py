@@ -12,6 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 import PIL.Image
+
+from ..core.arrays import Image, Labels, Linear, Mask, as_bytes, as_image
+from ..core.color import to_linear, to_srgb
+from ..core.files import InputError, PathLike, bundled, fingerprint, read_json, reading
+from ..core.filters import fitted
 from ..core.images import read_image, read_pixels
 from .annotations import Annotations, Record, parse
 from saw_nb.data.labels import (
@@ -25,11 +30,6 @@ from saw_nb.data.labels import (
     dilated,
     make_labels,
 )
-
-from ..core.arrays import Image, Labels, Linear, Mask, as_bytes, as_image
-from ..core.color import to_linear, to_srgb
-from ..core.files import InputError, PathLike, bundled, read_json, reading
-from ..core.filters import fitted
 
 SPLITS = ("train", "val", "test")
 
@@ -94,6 +94,22 @@ class Dataset:
         """The picture `kind/ID.png`, such as "classes" or "objects"."""
         path = self.root / kind / f"{photo}.png"
         return read_pixels(path) if path.exists() else None
+
+    def required_labels(self, photo: str) -> Labels:
+        """`labels`, for a caller that cannot do without."""
+        labels = self.labels(photo)
+        if labels is None:
+            raise InputError(f"{self.root}: this dataset has no shading labels")
+        return labels
+
+    def fingerprint(self, split: str) -> str:
+        """Changes whenever a photo or a label of the split does."""
+        return fingerprint(
+            *(
+                fingerprint(self.photo_path(i), self.required_labels(i).tobytes())
+                for i in self.ids(split)
+            )
+        )
 
     def fresh_labels(self, photo: str, settings: LabelSettings = PAPER) -> Labels:
         """Labels built from the annotations and the geometry."""

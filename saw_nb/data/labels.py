@@ -2,27 +2,35 @@
 
 # %% auto #0
 __all__ = ['SHAPE_EDGE', 'SHADOW_EDGE', 'SMOOTH', 'UNLABELLED', 'CLASS_NAMES', 'BALANCE', 'TRAINING_DILATION', 'PAPER',
-           'LabelSettings', 'Geometry', 'normals_from_depth', 'normal_gradient', 'shape_edges', 'make_labels',
-           'dilated', 'label_overlay']
+           'class_shares', 'LabelSettings', 'Geometry', 'normals_from_depth', 'normal_gradient', 'shape_edges',
+           'make_labels', 'dilated', 'label_overlay']
 
-# %% ../../nbs/data/labels.ipynb #c395ac05
+# %% ../../nbs/data/labels.ipynb #ff55952f
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from ..core.display import CYAN, GREEN, RED, tinted
-from .annotations import Annotations, pixel_of
-from .triangles import region_mask
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..core.arrays import Array, Image, Labels, Mask, Plane, Shape
 from ..core.color import unit
+from ..core.display import CYAN, GREEN, RED, tinted
 from ..core.filters import dilate, erode, gradient
+from .annotations import Annotations, pixel_of
+from .triangles import region_mask
 
 SHAPE_EDGE, SHADOW_EDGE, SMOOTH, UNLABELLED = 0, 1, 2, 100
 CLASS_NAMES = ("shape edge", "shadow edge", "smooth")
 BALANCE = (1, 1, 2)  # section 4.3: as much smooth as not
 TRAINING_DILATION = 2  # section 4.1: a 5 x 5 neighbourhood
+
+
+def class_shares(counts: ArrayLike) -> Array:
+    """Each class's share after balancing. If one kind of edge is absent, the other takes its share."""
+    shares = np.where(np.asarray(counts) > 0, BALANCE, 0.0)
+    shares[:SMOOTH] *= BALANCE[SMOOTH] / max(shares[:SMOOTH].sum(), 1)
+    return shares / max(shares.sum(), 1)
 
 
 @dataclass(frozen=True)
