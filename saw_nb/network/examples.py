@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Array, Rng, Shape, as_bytes, as_image
-from ..core.color import grey, to_linear
+from ..core.color import grey
 from ..core.filters import blur, dilate, erode, gradient, resize, resize_labels
 from ..data.datasets import Dataset
 from ..data.labels import SHADOW_EDGE, SMOOTH, UNLABELLED, dilated
@@ -19,7 +19,7 @@ from ..data.photograph import dense_labels, photograph
 from ..data.render import Rendering, read_rendering
 from ..data.scenes import light_color
 from ..data.textures import Textures
-from .joint import brightened
+from .exposure import brightened, exposure_gain
 from .sampling import balancing_weights
 
 Example = dict[str, Array]
@@ -52,12 +52,10 @@ def rendered_example(path: Path, textures: Textures, shape: Shape, rng: Rng) -> 
 
     part = Rendering(*map(crop, seen[:6]), seen.roles, seen.colors)  # type: ignore[call-arg]
     shot, quarter = photograph(part, textures, rng, rough=True), (shape[0] // 4, shape[1] // 4)
-    linear = brightened(shot.photo)
-    gain = (linear.max() + 1e-6) / (to_linear(shot.photo.max(keepdims=True)).item() + 1e-6)
     return {
-        "linear": linear,
+        "linear": brightened(shot.photo),
         "labels": np.where(shot.mask, crop(_labels_of(path)), UNLABELLED).astype(np.uint8),
-        "light": grey(shot.shading) * gain,
+        "light": grey(shot.shading) * exposure_gain(shot.photo),
         "albedo": grey(shot.albedo),
         "known": shot.mask,
         "tint": _log_tint(resize(shot.shading, quarter)),

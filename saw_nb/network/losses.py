@@ -7,8 +7,9 @@ __all__ = ['Tensors', 'pair_loss', 'label_loss', 'joint_loss']
 import numpy as np
 
 from ..data.labels import SMOOTH
+from .exposure import BLACK
 from .implicit import solved_shading
-from .joint import BLACK, forward_differences
+from .joint import forward_differences
 from .runtime import Tensor, ops
 
 Tensors = dict[str, Tensor]
