@@ -54,7 +54,7 @@ def joint_loss(votes: Tensors, batch: Tensors, *, normals: float = 0.1) -> Tenso
     total = 0.4 * ops.mean(ops.sum(errors * batch["balance"], axis=(1, 2)))
 
     shading, light, albedo = solved_shading(votes), batch["light"], batch["albedo"]
-    error = shading - ops.log(light + BLACK / ops.maximum(albedo, 0.005))
+    error = shading - ops.log(light + BLACK / ops.maximum(albedo, 0.2))
     known = batch["known"] * ops.minimum(
         0.3 + 4 * ops.sqrt(light * albedo), 1
     )  # the dark counts less

@@ -95,7 +95,7 @@ def pooled(tallies: Sequence[Tally], protocol: Protocol, textured: bool = True) 
         tables = _exact_confusions(tallies)
     else:
         tables = [
-            np.sum([confusion(t, protocol.thresholds, w) for t in tallies], axis=0)
+            np.sum([confusion(t, protocol.thresholds, w, protocol.peeks) for t in tallies], axis=0)
             for w in (protocol.weighted, True)[: 1 + textured]
         ]
     ap, precision, recall = area(tables[0], protocol)

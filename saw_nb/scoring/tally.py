@@ -9,13 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from .protocols import Protocol
 
 from ..core.arrays import Array, Image, Labels, Plane, as_image, matching
 from ..core.color import grey
 from ..core.files import InputError
 from ..core.filters import gradient, local_maximum
 from ..data.labels import SMOOTH
+from .protocols import Protocol
 
 FILTER_SIZE = 10  # section 5.1
 
@@ -82,11 +82,12 @@ def tally_heatmap(
     return _tally(doubt, labels, photo)
 
 
-def confusion(tally: Tally, thresholds: Array, weighted: bool = False) -> Array:
-    """Counts by threshold, class, and (not called smooth, called smooth); truncated as in the published code."""
+def confusion(
+    tally: Tally, thresholds: Array, weighted: bool = False, truncated: bool = False
+) -> Array:
+    """Counts by threshold, class, and (not called smooth, called smooth). The `cgi` code truncates them."""
     steps = len(thresholds) + 1
     cells = np.searchsorted(thresholds, tally.roughness, side="right") * 3 + tally.classes
     counts = np.bincount(cells, tally.weights if weighted else None, 3 * steps).reshape(steps, 3)
-    return np.stack(
-        [counts[::-1].cumsum(axis=0)[-2::-1], counts.cumsum(axis=0)[:-1]], axis=2
-    ).astype(np.int64)
+    table = np.stack([counts[::-1].cumsum(axis=0)[-2::-1], counts.cumsum(axis=0)[:-1]], axis=2)
+    return table.astype(np.int64) if truncated else table
