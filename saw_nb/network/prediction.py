@@ -8,6 +8,7 @@ __all__ = ['Outputs', 'model_folder', 'model_fingerprint', 'run_network', 'predi
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,7 @@ from ..core.files import InputError, PathLike, fingerprint
 from ..core.filters import resize, shrink
 
 Outputs = dict[str, Array]
+_LOADING = Lock()
 
 
 def model_folder(model: PathLike = "default") -> Path:
@@ -43,12 +45,12 @@ def _runner(folder: Path, _written: int) -> Callable[[Image], Outputs]:
     from saw_nb.network.store import load_model
 
     network, _ = load_model(folder)
-    compiled = tf.function(
-        network, input_signature=[tf.TensorSpec([1, None, None, 3])], autograph=False
+    compiled = tf.function(network, autograph=False).get_concrete_function(
+        tf.TensorSpec([1, None, None, 3])
     )
 
     def run(image: Image) -> Outputs:
-        outputs = compiled(network.prepare(image)[None])
+        outputs = compiled(tf.constant(network.prepare(image)[None]))
         return {name: network.restore(output.numpy()[0], image) for name, output in outputs.items()}
 
     return run
@@ -57,7 +59,9 @@ def _runner(folder: Path, _written: int) -> Callable[[Image], Outputs]:
 def run_network(image: Image, model: PathLike = "default", needs: str = "logits") -> Outputs:
     """All of a network's outputs for a photo, at working size."""
     folder = model_folder(model).resolve()
-    outputs = _runner(folder, (folder / "model.json").stat().st_mtime_ns)(shrink(image))
+    with _LOADING:
+        run = _runner(folder, (folder / "model.json").stat().st_mtime_ns)
+    outputs = run(shrink(image))
     if needs not in outputs:
         raise InputError(
             f"{model}: this model predicts only heatmaps; use it with the method retinex-prior"

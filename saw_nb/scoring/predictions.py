@@ -34,6 +34,7 @@ class Source:
     name: str
     predict: Callable[[str, Image | None], Prediction]
     note: str = ""
+    key: str = ""  # if set, stands for everything but the photo that the prediction depends on
 
 
 def _numbers(path: Path) -> Array:
