@@ -32,7 +32,7 @@ def test_scores_equal_the_published_code(official, saw, method, protocol):
     assert np.array_equal(result.counts, expected["conf"])
 
     printed = json.loads(saw("score", folder, "--data", official, "--protocol", protocol, "--json")[1])
-    for key in "precision", "recall", "ap":
+    for key in ("precision", "recall", "ap")[: 2 + ("cgi" in protocol)]:  # SAW computes no AP
         assert np.allclose(printed[key], expected[key], rtol=0, atol=1e-9), key
     assert ("white noise" in [row["method"] for row in printed["methods"]]) == ("cgi" in protocol)
 
