@@ -20,6 +20,14 @@ _HOMES = {
     "network.prediction": "predict predict_normals",
     "network.training": "train",
     "intrinsic.methods": "decompose METHODS",
+    "intrinsic.editing": "recolor soften_shadows",
+    "explore.labels": "LabelExplorer",
+    "explore.heatmap": "HeatmapExplorer",
+    "explore.decomposition": "DecompositionExplorer",
+    "explore.affinity": "AffinityExplorer",
+    "explore.cutout": "CutoutExplorer",
+    "explore.recolor": "RecolorExplorer",
+    "explore.annotate": "Annotator",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 

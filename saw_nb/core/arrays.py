@@ -2,13 +2,14 @@
 
 # %% auto #0
 __all__ = ['Array', 'Image', 'Linear', 'Plane', 'Mask', 'Labels', 'Shape', 'Rng', 'MAX_PIXELS', 'check_size', 'as_image',
-           'as_bytes', 'matching']
+           'as_bytes', 'with_alpha', 'matching']
 
 # %% ../../nbs/core/arrays.ipynb #d8b01408
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
 from .files import InputError
 
 Array = NDArray[Any]
@@ -57,6 +58,11 @@ def as_image(pixels: ArrayLike) -> Image:
 def as_bytes(image: Array) -> Array:
     """Values in 0..1 rounded to uint8."""
     return (np.clip(image, 0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def with_alpha(image: Image, mask: Mask) -> Array:
+    """uint8 RGBA that is opaque on `mask`. What is cut away is blanked, not merely hidden."""
+    return np.dstack([as_bytes(image), np.full(mask.shape, 255, np.uint8)]) * mask[..., None]
 
 # %% ../../nbs/core/arrays.ipynb #b9016223
 def matching(values: ArrayLike, shape: Shape, name: str) -> Array:

@@ -29,6 +29,9 @@ def whole(path: PathLike) -> Iterator[Path]:
     draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield draft
+        if draft.is_file():
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         if draft.is_dir():

@@ -106,10 +106,12 @@ class Tuning:
     floor: float = 0.05
     noise: float = 1.5
     chroma: float = 1.5
-    position: float = 10
+    position: float = 2
+    oddness: float = 2
+    kept: float = 0.5
     texture: float = 2
     barrier: float = 2
-    centre: float = 2
+    centre: float = 1
     bias: float = 0.5
     start: float = 0.5
     fine_smoothness: float = 30
@@ -128,7 +130,7 @@ def _leaning(colors: Array, inside: Mask, outside: Mask) -> Plane:
     far = barrier(colors, outside)
     if inside.any():
         near = barrier(colors, inside)
-        far = far / (far + near + 1e-3)
+        return 2 * TUNING.barrier * ((far + 1e-3) / (far + near + 2e-3) - 0.5)
     depth = cv2.distanceTransform(np.pad(~outside, 1, mode="edge").view(np.uint8), cv2.DIST_L2, 3)[
         1:-1, 1:-1
     ]
@@ -147,10 +149,25 @@ def _default_descent(image: Image, edges: Plane | None, inside: Mask, outside: M
         TUNING.smoothness * (w + TUNING.floor)
         for w in contrast_weights(colors, None if edges is None else resize(edges, inside.shape))
     ]
-    leaning = _leaning(colors, inside, outside)
-    likely = inside | (~outside & (leaning >= np.quantile(leaning[~outside], TUNING.start)))
+    leaning, looks = _leaning(colors, inside, outside), features[..., :4]
+    oddness = (
+        (first_mixture(looks[outside], 8).T @ products(looks.reshape(-1, 4)).T)
+        .min(axis=0)
+        .reshape(inside.shape)
+    )
+    oddness = blur(np.log1p((oddness - np.median(oddness[outside])).clip(0)), 1.0)
+    promise = leaning + TUNING.oddness * oddness
+    likely = (
+        inside
+        if inside.sum() > 20
+        else inside | (~outside & (promise >= np.quantile(promise[~outside], TUNING.start)))
+    )
     return Descent(
-        features, weights, leaning + TUNING.bias, (outside, likely), round(TUNING.components)
+        features,
+        weights,
+        leaning + TUNING.kept * oddness - TUNING.bias,
+        (outside, likely),
+        round(TUNING.components),
     )
 
 

@@ -5,11 +5,11 @@ __all__ = ['restore_pixels', 'belief_propagation', 'restore_patches']
 
 # %% ../../nbs/graph/restoration.ipynb #0000d612
 import numpy as np
-from .mrf import alpha_expansion
 from scipy.spatial import KDTree
 
 from ..core.arrays import Array, Labels, Mask, Plane
 from ..core.filters import differences
+from .mrf import alpha_expansion
 
 
 def restore_pixels(
