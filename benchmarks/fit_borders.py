@@ -38,10 +38,23 @@ def refit(photos: list[tuple[RegionGraph, list[Array]]], judge: Judge, seen: lis
     rows = np.vstack(seen)
     x, y = rows[:, :-1], rng.random(len(rows)) < rows[:, -1]
     mean, deviation = x.mean(axis=0), x.std(axis=0)
-    net = MLPClassifier((24,), alpha=0.3, batch_size=512, learning_rate_init=3e-3, tol=1e-3, n_iter_no_change=5, random_state=0)
+    net = MLPClassifier(
+        (24,),
+        alpha=0.3,
+        batch_size=512,
+        learning_rate_init=3e-3,
+        tol=1e-3,
+        n_iter_no_change=5,
+        random_state=0,
+    )
     net.fit((x - mean) / deviation, y)
     first = net.coefs_[0] / deviation[:, None]
-    return {"first": first, "first_bias": net.intercepts_[0] - mean @ first, "second": net.coefs_[1][:, 0].copy(), "second_bias": net.intercepts_[1]}
+    return {
+        "first": first,
+        "first_bias": net.intercepts_[0] - mean @ first,
+        "second": net.coefs_[1][:, 0].copy(),
+        "second_bias": net.intercepts_[1],
+    }
 
 
 def coverings(photos: list[tuple[RegionGraph, list[Array]]], judge: Judge, stops: Array) -> Array:
@@ -62,7 +75,12 @@ def main(data: Path) -> None:
         photos.append((graph, [overlap_table(cells, drawing) for drawing in drawings]))
     by_gradient = np.zeros((photos[0][0].features().shape[1] + 2, 1))
     by_gradient[:6] = 0.2
-    judge = {"first": by_gradient, "first_bias": np.full(1, 9.0), "second": np.ones(1), "second_bias": np.full(1, -9.0)}
+    judge = {
+        "first": by_gradient,
+        "first_bias": np.full(1, 9.0),
+        "second": np.ones(1),
+        "second_bias": np.full(1, -9.0),
+    }
     seen: list[Array] = []
     for _ in range(3):
         judge = refit(photos, judge, seen)

@@ -28,10 +28,14 @@ def test_scores_equal_the_published_code(official, saw, method, protocol):
     data, folder = open_dataset(official), official / "saw/saw_decomps" / method
     expected = np.load(official / f"expected/{method}.{protocol}.npz")
     layers = [read_pixels(folder / f"{photo}-s.png") for photo in data.ids()]
-    result = score(layers, map(data.labels, data.ids()), map(data.photo, data.ids()), protocol=protocol)
+    result = score(
+        layers, map(data.labels, data.ids()), map(data.photo, data.ids()), protocol=protocol
+    )
     assert np.array_equal(result.counts, expected["conf"])
 
-    printed = json.loads(saw("score", folder, "--data", official, "--protocol", protocol, "--json")[1])
+    printed = json.loads(
+        saw("score", folder, "--data", official, "--protocol", protocol, "--json")[1]
+    )
     for key in ("precision", "recall", "ap")[: 2 + ("cgi" in protocol)]:  # SAW computes no AP
         assert np.allclose(printed[key], expected[key], rtol=0, atol=1e-9), key
     assert ("white noise" in [row["method"] for row in printed["methods"]]) == ("cgi" in protocol)
@@ -50,5 +54,7 @@ def test_splits_and_labels_are_enough_to_score(official, saw, tmp_path):
     for part in "saw_splits", "saw_pixel_labels":
         shutil.copytree(official / "saw" / part, tmp_path / part)
     folder = official / "saw/saw_decomps/truth-1"
-    small, full = (json.loads(saw("score", folder, "--data", d, "--json")[1]) for d in (tmp_path, official))
+    small, full = (
+        json.loads(saw("score", folder, "--data", d, "--json")[1]) for d in (tmp_path, official)
+    )
     assert small["ap"] == full["ap"] and small["textured_ap"] is None

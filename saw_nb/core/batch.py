@@ -145,34 +145,37 @@ def run_batch(
     **where: Any,
 ) -> list[str]:
     """Run `job` on each photo that needs it. Returns one line for each that failed."""
-    photos, folder = find_photos(places), Path(out).absolute()
+    photos, folder = find_photos(places), Path(os.path.abspath(out))
+
+    receipts = {path.stem: read_json(path) for path in folder.glob(".saw/[!.]*.json")}
+    owners = {name.casefold(): receipt["photo"] for name, receipt in receipts.items()}
 
     def taken(name: str, photo: Path) -> bool:
-        receipt = (
-            read_json(path)
-            if (path := _receipt(folder / name)).exists()
-            else {"photo": str(photo), "made": {}}
+        made = receipts.get(name, {}).get("made", {})
+        strangers = (
+            suffix not in made and (folder / f"{name}{suffix}").exists() for suffix in suffixes
         )
-        files = {suffix: folder / f"{name}{suffix}" for suffix in suffixes}
-        return receipt["photo"] != str(photo) or any(
-            file.exists() and suffix not in receipt["made"] for suffix, file in files.items()
-        )
+        return owners.get(name.casefold(), str(photo)) != str(photo) or any(strangers)
 
     # A folder that is both input and output also holds the results of earlier runs.
     ours = {
-        folder / f"{path.stem}{suffix}"
-        for path in folder.glob(".saw/*.json")
-        for suffix in read_json(path)["made"]
+        folder / f"{name}{suffix}"
+        for name, receipt in receipts.items()
+        for suffix in receipt["made"]
     }
     photos = [photo for photo in photos if photo not in ours]
     if not photos:
         raise InputError(
             f"{folder}: these photos are results of an earlier run in this folder; choose another one"
         )
-    tasks = [
-        (photo, folder / name)
-        for photo, name in zip(photos, result_names(photos, taken), strict=True)
-    ]
+    names = {
+        photo: name
+        for name, receipt in receipts.items()
+        if not taken(name, photo := Path(receipt["photo"]))
+    }
+    new = [photo for photo in photos if photo not in names]
+    names |= zip(new, result_names(new, taken), strict=True)
+    tasks = [(photo, folder / names[photo]) for photo in photos]
     return [
         line
         for line in each(partial(_do, job, suffixes, settings), tasks, "photos", **where)

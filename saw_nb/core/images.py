@@ -47,7 +47,7 @@ def _heic(path: Path) -> Any:
 
     file = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
     check_size(*file.size[::-1])
-    picture = pyvips.Image.new_from_array(np.asarray(file), interpretation="auto").copy()
+    picture = pyvips.Image.new_from_array(np.array(file), interpretation="auto").copy()
     if profile := file.info.get("icc_profile"):
         picture.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     return picture

@@ -8,13 +8,13 @@ from functools import cache
 
 import ipywidgets as widgets
 import numpy as np
-from .base import Explorer, Photo, unused
-from .canvas import Canvas
 
 from ..core.arrays import Array
 from ..core.display import outlined
 from ..core.filters import resize, resize_labels, shrink
 from ..core.images import write_image
+from .base import Explorer, Photo, unused
+from .canvas import Canvas
 from ..graph.affinity import pixel_affinity
 from ..graph.ncut import modes, split
 
@@ -32,7 +32,7 @@ class AffinityExplorer(Explorer):
         self.at = self.control(widgets.Dropdown(options=["best", "zero", "median"]), "split at")
         self.view, self.side = Canvas(), Canvas()
         self.lay_out([self.color, self.distance, self.mode, self.at], [self.view, self.side])
-        self.guarded(self.open)(photo)
+        self.guarded(self.load)(photo)
 
     def opened(self) -> None:
         self.small = shrink(self.image, 56)

@@ -75,7 +75,7 @@ class Annotator(Explorer):
             Canvas(self.guarded(self._drawn)),
         )
         self.lay_out([self.worker], [self.prompt], [self.view], [self.buttons])
-        self.guarded(self.redraw if self.campaign.photos() else partial(self.open, None))()
+        self.guarded(self.redraw if self.campaign.photos() else partial(self.load, None))()
 
     def opened(self) -> None:
         self.campaign.add_image(self.full, self.name, self.split)

@@ -47,7 +47,7 @@ class Explorer(widgets.VBox):
         self.upload = widgets.FileUpload(description="Upload", layout={"width": "110px"})
         self.target = widgets.Text(name, placeholder="save as", layout={"width": "160px"})
         self.path.observe(
-            self.guarded(lambda _: self.open(os.path.expanduser(self.path.value.strip("\"' ")))),
+            self.guarded(lambda _: self.load(os.path.expanduser(self.path.value.strip("\"' ")))),
             "value",
         )
         self.upload.observe(self.guarded(self._uploaded), "value")
@@ -116,9 +116,9 @@ class Explorer(widgets.VBox):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / Path(self.upload.value[-1]["name"]).name
             path.write_bytes(self.upload.value[-1]["content"])
-            return self.open(path)
+            return self.load(path)
 
-    def open(self, photo: Photo) -> str | None:
+    def load(self, photo: Photo) -> str | None:
         """Start again on a file or an array; None is a bundled picture."""
         source = bundled("data/sample/photos/200021.jpg") if photo is None else photo
         self.full: Image = (

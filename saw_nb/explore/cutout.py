@@ -6,14 +6,14 @@ __all__ = ['Selector', 'CutoutExplorer']
 # %% ../../nbs/explore/cutout.ipynb #b466ad44
 import ipywidgets as widgets
 import numpy as np
-from .base import Explorer, Photo, unused
-from .canvas import Canvas, in_pixels, stroke_mask
 
 from ..core.arrays import Array, Image, Mask, with_alpha
 from ..core.display import outlined, tinted
 from ..core.files import InputError
 from ..core.filters import resize
 from ..core.images import write_image
+from .base import Explorer, Photo, unused
+from .canvas import Canvas, in_pixels, stroke_mask
 from ..graph.grabcut import GrabCut
 from ..graph.selection import Scissors, magic_wand
 
@@ -109,7 +109,7 @@ class CutoutExplorer(Selector):
 
         super().__init__("cutout")
         self.lay_out(self.tools, [self.view, self.side])
-        self.guarded(self.open)(resize(coffee(), (280, 420)) if photo is None else photo)
+        self.guarded(self.load)(resize(coffee(), (280, 420)) if photo is None else photo)
 
     def redraw(self) -> str:
         self.side.show(tinted(self.image, ~self.mask, (0.9, 0.9, 0.9), 1))

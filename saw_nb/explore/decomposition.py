@@ -8,9 +8,6 @@ from functools import cache
 
 import ipywidgets as widgets
 import numpy as np
-from .base import Explorer, Photo, unused
-from .canvas import Canvas, stroke_mask
-from ..intrinsic.editing import with_hints
 
 from ..core.arrays import Array, Image
 from ..core.color import to_linear
@@ -19,6 +16,9 @@ from ..core.jit import in_threads
 from ..core.layers import Layers, write_layers
 from ..core.solver import solve_grid
 from ..data.labels import SMOOTH
+from .base import Explorer, Photo, unused
+from .canvas import Canvas, stroke_mask
+from ..intrinsic.editing import with_hints
 from ..intrinsic.learned import layers_from_votes, voted_problem, voted_shading
 from ..intrinsic.methods import METHODS, decompose, layers_from_log_shading
 from ..intrinsic.retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
@@ -49,7 +49,7 @@ class DecompositionExplorer(Explorer):
             [self.hint, self.button("Clear strokes", self._clear)],
             [self.view, right],
         )
-        self.guarded(self.open)(photo)
+        self.guarded(self.load)(photo)
 
     def opened(self) -> None:
         self.votes, self.linear = run_network(self.image), to_linear(self.image)

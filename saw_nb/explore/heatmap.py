@@ -41,7 +41,7 @@ class HeatmapExplorer(DatasetExplorer):
         self.view, self.plot = Canvas(), Canvas()
         self.lay_out([self.choice, self.threshold], [self.view, self.plot])
         self._measure(photos)
-        self.guarded(self.open)(photo)
+        self.guarded(self.load)(photo)
 
     def _measure(self, photos: int) -> None:
         def table(photo: str) -> Array:

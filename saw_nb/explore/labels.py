@@ -6,8 +6,6 @@ __all__ = ['DatasetExplorer', 'LabelExplorer']
 # %% ../../nbs/explore/labels.ipynb #470064a3
 import ipywidgets as widgets
 import numpy as np
-from .base import Explorer, Photo, unused
-from .canvas import Canvas
 
 from ..core.files import PathLike, whole
 from ..core.filters import resize
@@ -20,6 +18,8 @@ from saw_nb.data.labels import (
     make_labels,
     normals_from_depth,
 )
+from .base import Explorer, Photo, unused
+from .canvas import Canvas
 
 
 class DatasetExplorer(Explorer):
@@ -31,11 +31,11 @@ class DatasetExplorer(Explorer):
         self.choice = widgets.Dropdown(
             options=self.data.ids(split), description="photo", layout={"width": "200px"}
         )
-        self.choice.observe(self.guarded(lambda _: self.open(None)), "value")
+        self.choice.observe(self.guarded(lambda _: self.load(None)), "value")
 
-    def open(self, photo: Photo) -> str | None:
+    def load(self, photo: Photo) -> str | None:
         self.photo = self.choice.value if photo is None else None
-        return super().open(self.data.photo(self.choice.value) if photo is None else photo)
+        return super().load(self.data.photo(self.choice.value) if photo is None else photo)
 
 
 class LabelExplorer(DatasetExplorer):
@@ -51,7 +51,7 @@ class LabelExplorer(DatasetExplorer):
         }
         self.view, self.side = Canvas(), Canvas()
         self.lay_out([self.choice, *self.settings.values()], [self.view, self.side])
-        self.guarded(self.open)(photo)
+        self.guarded(self.load)(photo)
 
     def opened(self) -> None:
         self.notes = self.photo and self.data.annotations(self.photo) or Annotations()

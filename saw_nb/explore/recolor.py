@@ -8,13 +8,13 @@ import os
 from functools import lru_cache
 
 import ipywidgets as widgets
-from .base import Photo, unused
-from .cutout import Selector
-from ..intrinsic.editing import recolor, soften_shadows
 
 from ..core.arrays import Image, Mask
 from ..core.images import read_image, write_image
 from ..core.layers import Layers
+from .base import Photo, unused
+from .cutout import Selector
+from ..intrinsic.editing import recolor, soften_shadows
 from ..intrinsic.methods import decompose
 
 
@@ -37,7 +37,7 @@ class RecolorExplorer(Selector):
             [self.color, self.texture, self.pattern, self.soften],
             [self.view, self.side],
         )
-        self.guarded(self.open)(photo)
+        self.guarded(self.load)(photo)
 
     def opened(self) -> None:
         super().opened()

@@ -95,27 +95,27 @@ def barrier(colors: Array, seeds: Mask) -> Plane:
     return best
 
 # %% ../../nbs/graph/grabcut.ipynb #47a1219b
-@dataclass
+@dataclass(frozen=True)
 class Tuning:
     """The default method's settings, chosen on half of the GrabCut photos."""
 
-    pixels: float = 20_000
-    margin: float = 0.15
-    components: float = 6
-    smoothness: float = 15
-    floor: float = 0.05
-    noise: float = 1.5
-    chroma: float = 1.5
-    position: float = 2
-    oddness: float = 2
-    kept: float = 0.5
-    texture: float = 2
-    barrier: float = 2
-    centre: float = 1
-    bias: float = 0.5
-    start: float = 0.5
-    fine_smoothness: float = 30
-    fine_prior: float = 2
+    pixels: float = 20_000  # the size at which it iterates
+    margin: float = 0.15  # of background round the box, as a share of its size
+    components: int = 3
+    smoothness: float = 28
+    floor: float = 0.1  # the least that a cut costs
+    noise: float = 1.5  # CIELAB units that count as one
+    chroma: float = 1.5  # colour against lightness
+    position: float = 1.4  # features: the weight of place
+    oddness: float = 2  # unlikeness to the background, in the first guess
+    kept: float = 0.5  # and in the prior
+    texture: float = 1  # features: the weight of busyness
+    barrier: float = 2  # prior: being hard to reach
+    centre: float = 1  # prior: being deep in the box
+    bias: float = 0.95  # prior: against the object everywhere
+    start: float = 0.8  # the share of the box left out of the first guess
+    fine_smoothness: float = 30  # in the band
+    fine_prior: float = 2  # in the band: trust in the small mask
 
 
 TUNING = Tuning()
@@ -167,7 +167,7 @@ def _default_descent(image: Image, edges: Plane | None, inside: Mask, outside: M
         weights,
         leaning + TUNING.kept * oddness - TUNING.bias,
         (outside, likely),
-        round(TUNING.components),
+        TUNING.components,
     )
 
 

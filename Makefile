@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN = .venv/bin
+READY = .venv/.installed
+
+.PHONY: reproduce test lint lab export outputs
+
+reproduce: $(READY)  ## every table and figure, from the sample set
+	$(BIN)/saw reproduce
+
+test: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python tools/notebooks.py check
+
+lab: $(READY)  ## JupyterLab, on the tour
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab nbs/index.ipynb --ServerApp.root_dir=.
+
+export: $(READY)  ## regenerate saw_nb/ from nbs/
+	$(BIN)/python tools/notebooks.py export
+
+outputs: $(READY)  ## rerun the notebooks and store what they show
+	$(BIN)/python tools/notebooks.py run
+
+$(READY): settings.ini constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,render,cluster]"
+	touch $@

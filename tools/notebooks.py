@@ -1,0 +1,91 @@
+"""Chores on the notebooks. Run from the top of the checkout; see docs/development.md."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+import typer
+from nbclient import NotebookClient
+
+app = typer.Typer(add_completion=False)
+SMALL_PICTURES = [
+    "--InlineBackend.figure_formats=jpeg",
+    "--InlineBackend.rc=figure.dpi=80",
+    "--log-level=ERROR",
+]
+
+
+def tool(name: str, *words: str | Path, cwd: Path | None = None) -> None:
+    """Run a program of this environment."""
+    subprocess.run([Path(sys.executable).with_name(name), *words], check=True, cwd=cwd)
+
+
+@app.command()
+def export() -> None:
+    """Format and clean the notebooks, and regenerate the package."""
+    tool("ruff", "format", "--quiet", "nbs")
+    tool("nbdev-clean")
+    tool("nbdev-export")
+
+
+@app.command()
+def check() -> None:
+    """Fail if a generated module is stale, missing, or has lost its notebook."""
+
+    def modules(root: Path) -> dict[Path, str]:
+        return {p.relative_to(root): p.read_text("utf-8") for p in root.glob("saw_nb/**/*.py")}
+
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copytree("nbs", Path(name) / "nbs")
+        shutil.copy("pyproject.toml", name)
+        tool("nbdev-export", cwd=Path(name))
+        fresh, ours = modules(Path(name)), modules(Path())
+    if wrong := sorted(str(path) for path in fresh | ours if fresh.get(path) != ours.get(path)):
+        sys.exit(f"stale or orphaned (delete orphans, then `make export`): {' '.join(wrong)}")
+
+
+@app.command()
+def text(notebook: Path, script: Path) -> None:
+    """Write a notebook as a script, to edit as text."""
+    options = "--to", "py:percent", "--opt", "notebook_metadata_filter=-all"
+    tool("jupytext", *options, "-o", script, notebook)
+
+
+@app.command()
+def update(notebook: Path, script: Path) -> None:
+    """Bring an edited script back into its notebook, keeping the outputs, and export."""
+    how = ["--update"] if notebook.exists() else ["--set-kernel", "python3"]
+    tool("jupytext", "--from", "py:percent", "--to", "ipynb", *how, "-o", notebook, script)
+    export()
+
+
+@app.command()
+def run(notebooks: list[Path] = typer.Argument(None)) -> None:  # noqa: B008
+    """Run notebooks and store their outputs, less progress bars and live widgets."""
+    slow = "training", "ablation"  # the two in nbs/paper that train networks
+    every = [
+        p
+        for p in Path("nbs").rglob("[!.]*.ipynb")
+        if p.parent.name != "paper" or p.stem not in slow
+    ]
+    for path in notebooks or sorted(p for p in every if ".ipynb_checkpoints" not in p.parts):
+        notebook = nbformat.read(path, 4)
+        client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
+        client.execute(extra_arguments=SMALL_PICTURES, cwd=path.parent)
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                cell.outputs = [
+                    output
+                    for output in cell.outputs
+                    if output.get("name") != "stderr"
+                    and "application/vnd.jupyter.widget-view+json" not in output.get("data", {})
+                ]
+        nbformat.write(notebook, path)
+        tool("nbdev-clean", "--fname", path)
+
+
+if __name__ == "__main__":
+    app()
