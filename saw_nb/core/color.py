@@ -6,6 +6,7 @@ __all__ = ['to_linear', 'to_srgb', 'grey', 'length', 'unit', 'chromaticity', 'to
 # %% ../../nbs/core/color.ipynb #0687b09f
 import cv2
 import numpy as np
+
 from .arrays import Array, Image, Linear, Plane
 
 
@@ -51,11 +52,11 @@ def to_lab(image: Image) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_RGB2Lab)
 
 # %% ../../nbs/core/color.ipynb #373a8e0a
-def white_level(layer: Array) -> float:
-    """The 99.9th percentile; 1 for a layer that is all black."""
-    return float(np.percentile(layer, 99.9)) or float(layer.max()) or 1.0
+def white_level(layer: Array, percentile: float = 99.9) -> float:
+    """A high percentile; 1 for a layer that is all black."""
+    return float(np.percentile(layer, percentile)) or float(layer.max()) or 1.0
 
 
-def exposed(layer: Array) -> Image:
+def exposed(layer: Array, percentile: float = 99.9) -> Image:
     """A linear layer of any scale, as sRGB for the screen."""
-    return to_srgb(layer / white_level(layer))
+    return to_srgb(layer / white_level(layer[::2, ::2], percentile))

@@ -39,8 +39,8 @@ class Layers:
     def pictures(self) -> dict[str, Image]:
         """Both layers for the screen, at working size."""
         return {
-            "reflectance": exposed(shrink(self.reflectance)),
-            "shading": exposed(shrink(self.shading)),
+            "reflectance": exposed(shrink(self.reflectance), 98.5),
+            "shading": exposed(shrink(self.shading), 98.5),
         }
 
     def preview(self) -> Image:

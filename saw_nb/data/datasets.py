@@ -211,8 +211,10 @@ class SawNyu(Dataset):
         image = super().photo(photo)
         size = fitted(image.shape)[::-1]
         return as_image(
-            PIL.Image.fromarray(as_bytes(image)).resize(
-                (size[0], size[1]), PIL.Image.Resampling.LANCZOS
+            np.asarray(
+                PIL.Image.fromarray(as_bytes(image)).resize(
+                    (size[0], size[1]), PIL.Image.Resampling.LANCZOS
+                )
             )
         )
 

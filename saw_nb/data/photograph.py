@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from .labels import SHADOW_EDGE, SHAPE_EDGE, SMOOTH, UNLABELLED, normal_gradient
-from .textures import PRINTS, SIDE, Textures
 
 from ..core.arrays import Array, Image, Labels, Linear, Mask, Rng, as_bytes, as_image
 from ..core.color import grey, to_srgb, unit
 from ..core.filters import blur, dilate, gradient
 from ..core.jit import kernel
 from .furniture import Role, random_color
+from .labels import SHADOW_EDGE, SHAPE_EDGE, SMOOTH, UNLABELLED, normal_gradient
 from .render import Rendering
 from .scenes import light_color
+from .textures import PRINTS, SIDE, Textures
 
 # How often each role gets each kind of pattern.
 _TASTE = {
@@ -102,7 +102,7 @@ def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
         / max(seen.depth.shape[1], 320)
     )
     for number in np.unique(seen.materials[::2, ::2]):
-        role = Role(seen.roles[number])
+        role = Role(int(seen.roles[number]))
         kinds = [kind for kind, share in _TASTE[role].items() for _ in range(share)]
         kind = kinds[rng.integers(len(kinds))]
         gains[number] = seen.colors[number] if rng.random() < 0.6 else random_color(rng, role)

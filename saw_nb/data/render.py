@@ -72,7 +72,9 @@ def _world(mi: Any, scene: Scene, mesh: Mesh) -> Any:
     matte = {"type": "diffuse", "reflectance": {"type": "mesh_attribute", "name": "face_color"}}
     properties["bsdf"] = mi.load_dict({"type": "twosided", "matte": matte})
     shape = mi.Mesh("all", 3 * count, count, has_vertex_normals=True, props=properties)
-    shape.add_attribute("face_color", 3, np.float32(scene.palette.colors)[mesh.materials].ravel())
+    shape.add_attribute(
+        "face_color", 3, np.array(scene.palette.colors, np.float32)[mesh.materials].ravel()
+    )
     buffers = mi.traverse(shape)
     buffers["vertex_positions"] = mesh.corners.astype(np.float32).ravel()
     buffers["faces"] = np.arange(3 * count, dtype=np.uint32)
@@ -114,10 +116,10 @@ def render(scene: Scene, shape: Shape = (240, 320), samples: int = 12) -> Render
 
     back = unit(scene.eye - scene.target)
     right = unit(np.cross((0, 1, 0), back))
-    camera = np.float32([right, np.cross(back, right), back])
-    y, x = (np.indices(fine, np.float32) + 0.5 - np.float32(shape)[:, None, None]) * np.float32(
-        np.tan(np.radians(scene.view / 2)) / shape[1]
-    )
+    camera = np.array([right, np.cross(back, right), back], np.float32)
+    y, x = (
+        np.indices(fine, np.float32) + 0.5 - np.array(shape, np.float32)[:, None, None]
+    ) * np.float32(np.tan(np.radians(scene.view / 2)) / shape[1])
     sight = unit(np.dstack([x, -y, -np.ones_like(x)]))
     directions = sight @ camera
     traced = _trace(mi, _world(mi, scene, mesh), scene.eye, directions.reshape(-1, 3), samples // 4)
@@ -132,7 +134,7 @@ def render(scene: Scene, shape: Shape = (240, 320), samples: int = 12) -> Render
     )
     axes = np.array([[2, 1], [0, 2], [0, 1]])[np.abs(mesh.normals.sum(axis=1)).argmax(axis=1)]
     places = np.take_along_axis(
-        np.float32(scene.eye) + directions * distance[..., None], axes[triangle], axis=2
+        np.array(scene.eye, np.float32) + directions * distance[..., None], axes[triangle], axis=2
     )
     owners = np.repeat(
         np.arange(len(scene.objects)) + 1, [len(part.corners) for part in scene.objects]

@@ -60,7 +60,7 @@ def shadow_points(shot: Shot, labels: Labels, count: int = 4) -> list[Point]:
     """The steepest places on shadow edges, kept apart from each other."""
     steepness, points = (
         gradient(np.log(grey(shot.shading) + 1e-4)) * (labels == SHADOW_EDGE) * shot.mask,
-        [],
+        list[Point](),
     )
     while len(points) < count and steepness.any():
         pixel = np.array(np.unravel_index(steepness.argmax(), labels.shape))

@@ -176,7 +176,7 @@ def room(rng: Rng, models: Sequence[Path] = ()) -> Scene:
             power = light_color(rng, -0.2) * rng.uniform(6, 20) / (hole[2] * hole[3])
             lights.append(Light("window", power, place, place + inward, (hole[2], hole[3])))
     lamps, shades = _lamps(
-        rng, palette, size, rng.integers(2) if len(windows) else rng.integers(1, 4)
+        rng, palette, size, int(rng.integers(2) if len(windows) else rng.integers(1, 4))
     )
     if rng.random() < 0.5:
         objects.append(
@@ -187,7 +187,7 @@ def room(rng: Rng, models: Sequence[Path] = ()) -> Scene:
     for _ in range(rng.integers(1, 6)):
         if models and rng.random() < 0.5:
             piece = model_from(
-                models[rng.integers(len(models))], rng, palette, rng.uniform(0.5, 1.4)
+                models[int(rng.integers(len(models)))], rng, palette, rng.uniform(0.5, 1.4)
             )
         else:
             piece = ON_FLOOR[rng.integers(len(ON_FLOOR) - 3)](rng, palette)
@@ -219,7 +219,7 @@ def still_life(rng: Rng, models: Sequence[Path] = ()) -> Scene:
         thing = drape(rng, rng.uniform(0.4, 1.2, 3), paint)
     else:
         thing = (
-            model_from(models[rng.integers(len(models))], rng, palette, 1)
+            model_from(models[int(rng.integers(len(models)))], rng, palette, 1)
             if models
             else ornament(rng, palette, 1)
         )

@@ -36,7 +36,7 @@ def kmeans(
     """Up to `count` centres, from k-means++ on at most `most` of the points."""
     rng = np.random.default_rng(seed)
     points = points[rng.integers(len(points), size=most)] if len(points) > most else points
-    chosen, gaps = [], np.full(len(points), 1e30)
+    chosen, gaps = list[Array](), np.full(len(points), 1e30)
     while len(chosen) < count and gaps.sum() > 1e-12:
         chosen.append(points[rng.choice(len(points), p=gaps / gaps.sum())])
         gaps = np.minimum(gaps, ((points - chosen[-1]) ** 2).sum(axis=1))
@@ -72,7 +72,7 @@ def crossings(
             pixel_pairs(index, dy, dx)[0][np.not_equal(*pixel_pairs(regions, dy, dx))]
             + np.array([[0], [dy * regions.shape[1] + dx]])
         )
-    p, q = np.hstack(found)
+    p, q = np.hstack(found).astype(np.intp, copy=False)[[0, 1]]
     swap = flat[p] > flat[q]
     return np.where(swap, q, p), np.where(swap, p, q)
 

@@ -58,7 +58,7 @@ def mean_field(
 ) -> Array:
     """Beliefs (N, L) for unary `costs` (N, L). A term is a lattice with a Potts weight, or an (L, L) cost."""
     count, labels = costs.shape
-    q, blurred = np.empty((count, labels + -labels % 4), np.float32), []
+    q, blurred = np.empty((count, labels + -labels % 4), np.float32), list[Array]()
     scores = padded_scores(-costs)
 
     def update(part: slice, last: bool) -> list[Array]:
@@ -121,7 +121,7 @@ def dense_crf(
     """
     photo = as_image(image)
     p = _checked(probabilities, photo.shape)
-    cost = np.float32(1) if compatibility is None else np.asarray(compatibility, np.float32)
+    cost: Array = np.asarray(1 if compatibility is None else compatibility, np.float32)
     if cost.ndim and (cost.shape != (p.shape[2],) * 2 or not np.isfinite(cost).all()):
         raise InputError(f"compatibility must be a finite {p.shape[2]} x {p.shape[2]} matrix")
     if min(reach, color, speck) <= 0:

@@ -122,7 +122,11 @@ TUNING = Tuning()
 
 
 def _colors(image: Image) -> Array:
-    return to_lab(image) * np.float32([1, TUNING.chroma, TUNING.chroma]) / np.float32(TUNING.noise)
+    return (
+        to_lab(image)
+        * np.array([1, TUNING.chroma, TUNING.chroma], np.float32)
+        / np.float32(TUNING.noise)
+    )
 
 
 def _leaning(colors: Array, inside: Mask, outside: Mask) -> Plane:
@@ -274,12 +278,9 @@ class GrabCut:
             fitted(crop.shape, round(max(crop.shape[:2]) * scale)),
         )
         if not outside.any():
-            outside = (
-                ~np.pad(
-                    np.ones(np.subtract(inside.shape, 2 * (np.array(inside.shape) > 2)), bool),
-                    [(int(n > 2),) * 2 for n in inside.shape],
-                )
-                & ~inside
+            outside = ~inside
+            outside[tuple(slice(1, -1) if side > 2 else slice(None) for side in inside.shape)] = (
+                False
             )
         if not outside.any() or outside.all():
             raise InputError("no background is marked, or the box is too small to hold an object")

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from .maxflow import OFFSETS, GridCut
 
 from ..core.arrays import Array, Labels, Mask, as_image, matching
 from ..core.files import InputError
 from .clusters import pixel_pairs
+from .maxflow import OFFSETS, GridCut
 
 Weights = Sequence[Array]  # for the pairs at the first 2 or all 4 of OFFSETS
 
@@ -74,7 +74,7 @@ def boykov_jolly(
     for name, stroke in zip(("foreground", "background"), strokes, strict=True):
         if not stroke.any():
             raise InputError(f"no {name} is marked")
-    bins = (photo * 7.999).astype(np.int16) @ np.int16([64, 8, 1])
+    bins = (photo * 7.999).astype(np.int16) @ np.array([64, 8, 1], np.int16)
     inside, outside = (
         np.log(np.bincount(bins[stroke], minlength=512) / stroke.sum() + 1e-4) for stroke in strokes
     )

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from .textons import chi_squared, textons
 from scipy import sparse
 from skimage.measure import label
 from skimage.segmentation import watershed
@@ -17,6 +16,7 @@ from ..core.arrays import Array, Image, Labels, Plane
 from ..core.color import length, to_lab
 from ..core.filters import blur, resize_labels, shrink
 from .clusters import crossings, kmeans, nearest, region_pairs
+from .textons import chi_squared, textons
 
 COLORS, TEXTONS = 32, 24
 
@@ -126,7 +126,7 @@ def region_graph(image: Image, edges: Plane | None = None) -> tuple[Labels, Regi
     flat, count, hues = (
         cells.ravel(),
         int(cells.max()) + 1,
-        half.reshape(-1, 3) * np.float32([0.6, 1, 1]),
+        half.reshape(-1, 3) * np.array([0.6, 1, 1], np.float32),
     )
     words = (
         nearest(hues, kmeans(hues, COLORS, rounds=6, most=3000)).reshape(half.shape[:2]),

@@ -10,7 +10,6 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from .maxflow import OFFSETS
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
@@ -19,8 +18,9 @@ from ..core.color import length, to_lab
 from ..core.files import InputError
 from ..core.filters import blur, gradient, shrink
 from .clusters import pixel_pairs
+from .maxflow import OFFSETS
 
-Pixel = Sequence[int]  # x, y
+Pixel = Sequence[int] | Array  # x, y
 
 
 def _check(point: Pixel, shape: tuple[int, ...]) -> None:
@@ -76,7 +76,8 @@ class Scissors:
         while nodes[-1] != first:
             nodes.append(self._trees[first][nodes[-1]])
         return (
-            (np.column_stack(np.divmod(nodes[::-1], self.index.shape[1])[::-1]) + 0.5) / self.scale
+            (np.column_stack(np.unravel_index(nodes[::-1], self.index.shape)[::-1]) + 0.5)
+            / self.scale
         ).astype(np.int32)
 
     def select(self, points: Sequence[Pixel]) -> Mask:

@@ -22,7 +22,7 @@ def intensity_and_hue(linear: Linear) -> Array:
 
 def first_palette(colors: Array, count: int = 20) -> Array:
     """(K, 3) paints, as intensity and hue."""
-    scale = np.float32([0.5, 1, 1])
+    scale = np.array([0.5, 1, 1], np.float32)
     return kmeans(colors.reshape(-1, 3) * scale, count) / scale
 
 
@@ -65,7 +65,9 @@ def _lattice(colors: Array) -> Lattice:
     places = np.indices(colors.shape[:2], np.float32).reshape(2, -1) / (
         0.1 * np.hypot(*colors.shape[:2])
     )
-    return Lattice(np.vstack([places, (colors.reshape(-1, 3) / np.float32([0.1, 0.025, 0.025])).T]))
+    return Lattice(
+        np.vstack([places, (colors.reshape(-1, 3) / np.array([0.1, 0.025, 0.025], np.float32)).T])
+    )
 
 
 def _assign(

@@ -123,7 +123,7 @@ def garces2012(image: Image, *, clusters: int = 8) -> Plane:
     rgb = image**2.2 / max(float(image.max()) ** 2.2, 1e-9)
     lab, luminance = (
         to_lab(to_srgb(rgb)),
-        rgb @ np.float32([0.2125, 0.7154, 0.0721]) + np.float32(1e-5),
+        rgb @ np.array([0.2125, 0.7154, 0.0721], np.float32) + np.float32(1e-5),
     )
     classes = hue_classes(lab, clusters)
     segments = pieces(classes, diagonal=True)

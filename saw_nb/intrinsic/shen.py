@@ -22,7 +22,7 @@ def window_weights(image: Image) -> Array:
     """(H, W, 7, 7) weights, which are 0 at the centre and outside the photo."""
     border = ((RADIUS, RADIUS), (RADIUS, RADIUS))
     luma, direction = (
-        np.pad(image @ np.float32([0.299, 0.587, 0.114]), border),
+        np.pad(image @ np.array([0.299, 0.587, 0.114], np.float32), border),
         np.pad(unit(image), (*border, (0, 0))),
     )
     inside, weights = (

@@ -59,7 +59,8 @@ def rendered_example(path: Path, textures: Textures, shape: Shape, rng: Rng) -> 
         "albedo": grey(shot.albedo),
         "known": shot.mask,
         "tint": _log_tint(resize(shot.shading, quarter)),
-        "normals": resize(part.normals.astype(np.float32), quarter) * np.float32([flip, 1, 1]),
+        "normals": resize(part.normals.astype(np.float32), quarter)
+        * np.array([flip, 1, 1], np.float32),
     }
 
 # %% ../../nbs/network/examples.ipynb #a63d9e88

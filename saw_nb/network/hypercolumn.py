@@ -8,15 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from .backbones import make_backbone
-from .runtime import Tensor, keras, layers, ops
-from .sampling import sample_pixels
 
 from ..core.arrays import Array, Image, Rng
 from ..core.files import InputError
 from ..core.filters import resize
 from ..data.datasets import Dataset
 from ..data.labels import dilated
+from .backbones import make_backbone
+from .runtime import Tensor, keras, layers, ops
+from .sampling import sample_pixels
 
 INPUT = (224, 224)  # section 4.3, whatever the photo's shape
 Batch = dict[str, Any]
@@ -28,7 +28,7 @@ def read_at(tap: Tensor, points: Tensor) -> Tensor:
     last = ops.cast(ops.stack([rows, columns]), "float32") - 1
     place = ops.clip(points * (last + 1) - 0.5, 0, last)
     corner, flat, total = ops.floor(place), ops.reshape(tap, (-1, tap.shape[-1])), 0
-    for offset in np.float32([[0, 0], [0, 1], [1, 0], [1, 1]]):
+    for offset in np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.float32):
         weight = ops.prod(1 - ops.abs(corner + offset - place), axis=-1, keepdims=True)
         y, x = ops.unstack(ops.cast(ops.minimum(corner + offset, last), "int32"), axis=-1)
         total += ops.cast(weight, tap.dtype) * ops.take(

@@ -4,6 +4,7 @@
 __all__ = ['solved_shading']
 
 # %% ../../nbs/network/implicit.ipynb #57202f5f
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,16 +39,13 @@ def solved_shading(votes: dict[str, Tensor], steps: int = 14) -> Tensor:
     )
 
     def inverse(b: Tensor) -> Tensor:
-        x = tf.numpy_function(
-            lambda *arrays: _solve_each(*arrays, steps), [weights, pull, b], tf.float32
-        )
+        x = tf.numpy_function(partial(_solve_each, steps=steps), [weights, pull, b], tf.float32)
         return ops.stop_gradient(ops.reshape(x, ops.shape(b)))
 
-    @tf.custom_gradient
     def correction(residual: Tensor) -> Any:  # zero, since x solves the system already
         return ops.zeros_like(residual), inverse
 
     x = inverse(_inflow(weights * targets) + pull * anchor)
-    return x + correction(
+    return x + tf.custom_gradient(correction)(
         _inflow(weights * (targets - forward_differences(x))) + pull * (anchor - x)
     )

@@ -10,15 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from .backbones import BACKBONES
-from .examples import joint_batch
-from .hypercolumn import hypercolumn_batch
-from .loop import CHECKPOINT, Schedule, fit
-from .losses import joint_loss
-from .optimizer import Muon
-from .prediction import model_folder
-from .runtime import GPUS, fastest_precision, keras, precision, tf
-from .store import Spec, build, load_model, save_model
 
 from .. import __version__
 from ..core.arrays import Array
@@ -34,6 +25,15 @@ from saw_nb.core.files import (
 from ..data.datasets import Dataset, open_dataset
 from ..data.labels import UNLABELLED
 from ..data.textures import Textures
+from .backbones import BACKBONES
+from .examples import joint_batch
+from .hypercolumn import hypercolumn_batch
+from .loop import CHECKPOINT, Schedule, fit
+from .losses import joint_loss
+from .optimizer import Muon
+from .prediction import model_folder
+from .runtime import GPUS, fastest_precision, keras, precision, tf
+from .store import Spec, build, load_model, save_model
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _start(model: PathLike, recipe: Recipe) -> tuple[keras.Model, Spec]:
 
 def _lesson(
     network: keras.Model, spec: Spec, data: Dataset, recipe: Recipe, rooms: list[Path]
-) -> tuple[Any, ...]:
+) -> tuple[Any, Any, Any]:
     """The objective, the source of batches and the optimizer."""
     rate = Schedule(recipe.learning_rate / (10 if spec.get("tune") == "all" else 1), recipe.steps)
     if spec["architecture"] == "hypercolumn":

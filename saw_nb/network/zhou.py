@@ -17,7 +17,7 @@ from ..core.filters import resize
 from .prediction import softmax
 
 WEIGHTS_URL = "https://github.com/tinghuiz/learn-reflectance/raw/master/net/rref.caffemodel"
-_MEAN = np.float32([104, 117, 123])  # blue, green, red
+_MEAN = np.array([104, 117, 123], np.float32)  # blue, green, red
 
 
 def weights_file() -> Path:
@@ -27,10 +27,10 @@ def weights_file() -> Path:
 
 def caffe_message() -> Any:
     """A protobuf class for as much of a Caffe model as we read."""
-    from google.protobuf import descriptor_pb2, message_factory  # type: ignore[import-untyped]
+    from google.protobuf import descriptor_pb2, message_factory
 
     text, number, whole, message = 9, 2, 3, 11
-    fields = {
+    fields: dict[str, list[tuple[str, int, int, str | None]]] = {
         "Shape": [("dim", 1, whole, None)],
         "Blob": [("data", 5, number, None), ("shape", 7, message, "Shape")],
         "Layer": [("name", 1, text, None), ("blobs", 7, message, "Blob")],

@@ -101,7 +101,7 @@ def folder_sources(
     name: str = "",
 ) -> list[Source]:
     """A row for the layers in `folder` and a row for its heatmaps, as far as it has them."""
-    root, files = Path(folder), {}
+    root, files = Path(folder), dict[str, Path]()
     if not root.is_dir():
         raise InputError(f"{root}: no such folder")
     for path in sorted(root.iterdir()):

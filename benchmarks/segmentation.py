@@ -1,0 +1,111 @@
+"""GrabCut against OpenCV's, and normalized cuts against scikit-image's and scikit-learn's."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from public_sets import HALVES, box_error, bsds, cutouts
+from skimage import graph, segmentation
+from sklearn.cluster import spectral_clustering
+from sklearn.feature_extraction.image import img_to_graph
+from timing import Row, row, timed
+
+import saw_nb as saw
+from saw_nb.core.arrays import Image, Labels, Mask, as_bytes
+from saw_nb.core.color import grey
+from saw_nb.scoring.regions import region_scores
+
+
+def opencv(case: tuple) -> Mask:
+    """cv2.grabCut, 5 iterations."""
+    image, (x0, y0, x1, y1), _ = case
+    mask = np.zeros(image.shape[:2], np.uint8)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(
+        as_bytes(image), mask, (x0, y0, x1 - x0, y1 - y0), None, None, 5, cv2.GC_INIT_WITH_RECT
+    )
+    return mask % 2 == 1
+
+
+def scikit_image(image: Image) -> Labels:
+    """As in its gallery: 400 superpixels, then cut_normalized."""
+    cells = segmentation.slic(image, compactness=30, n_segments=400, start_label=1)
+    return graph.cut_normalized(
+        cells, graph.rag_mean_color(as_bytes(image), cells, mode="similarity"), rng=0
+    )
+
+
+def scikit_learn(image: Image) -> Labels:
+    """As in its gallery: spectral clustering of the pixel graph."""
+    edges = img_to_graph(grey(image).astype(float))
+    edges.data = np.exp(-edges.data / edges.data.std()) + 1e-6
+    return spectral_clustering(
+        edges, n_clusters=8, assign_labels="cluster_qr", random_state=0
+    ).reshape(image.shape[:2])
+
+
+def cues(image: Image) -> dict:
+    """Reflectance and shape edges."""
+    return {"reflectance": saw.decompose(image).reflectance, "edges": saw.predict(image)[..., 0]}
+
+
+def cut_error(masks: list[Mask], cases: list[tuple]) -> str:
+    """The mean share of box pixels that are wrong."""
+    return f"{np.mean([box_error(mask, *case[1:]) for mask, case in zip(masks, cases, strict=True)]):.1%}"
+
+
+def region_quality(found: list[Labels], cases: list[tuple]) -> str:
+    """Mean covering, PRI and VI."""
+    scores = [region_scores(ours, people) for ours, (_, people) in zip(found, cases, strict=False)]
+    return ", ".join(f"{name} {np.mean([each[name] for each in scores]):.3f}" for name in scores[0])
+
+
+def rows(data: Path) -> Iterator[Row]:
+    """Both halves of both sets. The slow peers run on the first few photos of each half."""
+    for half in HALVES:
+        cases = list(cutouts(data, half))
+        (ours, masks), (theirs, expected) = (
+            timed(lambda case: saw.grabcut(*case[:2]), cases),
+            timed(opencv, cases),
+        )
+        yield row(
+            f"GrabCut, {len(cases)} photos, {half}",
+            ours,
+            "cv2.grabCut",
+            theirs,
+            f"{cut_error(masks, cases)} of the box wrong; peer {cut_error(expected, cases)}",
+        )
+    for half in HALVES:
+        cases = list(bsds(data, half))
+        images = [image for image, _ in cases]
+        (ours, found), (theirs, expected) = timed(saw.ncut, images), timed(scikit_image, images[:6])
+        result = f"{region_quality(found, cases)}; on the peer's 6 photos {region_quality(found[:6], cases)[:14]}, peer {region_quality(expected, cases)[:14]}"
+        yield row(
+            f"ncut, {len(cases)} photos, {half}", ours, "skimage cut_normalized", theirs, result
+        )
+    yield row(
+        "ncut, one photo",
+        timed(saw.ncut, images[:1])[0],
+        "sklearn spectral_clustering",
+        timed(scikit_learn, images[:1])[0],
+    )
+
+
+def cue_rows(data: Path) -> Iterator[Row]:
+    """The held-out halves with each cue. The time leaves out the network's."""
+    cuts, photos = list(cutouts(data, "held out")), list(bsds(data, "held out"))
+    cut_cases, photo_cases = ([(case, cues(case[0])) for case in cases] for cases in (cuts, photos))
+    for cue in "reflectance", "edges":
+        ours, masks = timed(
+            lambda each, cue=cue: saw.grabcut(*each[0][:2], **{cue: each[1][cue]}), cut_cases
+        )
+        yield row(
+            f"GrabCut with {cue}, held out",
+            ours,
+            check=f"{cut_error(masks, cuts)} of the box wrong",
+        )
+        ours, found = timed(
+            lambda each, cue=cue: saw.ncut(each[0][0], **{cue: each[1][cue]}), photo_cases
+        )
+        yield row(f"ncut with {cue}, held out", ours, check=region_quality(found, photos))
