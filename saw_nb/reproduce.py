@@ -61,7 +61,10 @@ def reproduce(
     only: Sequence[str] = (),
     **parameters: Any,
 ) -> Path:
-    """Write every table and figure into `out`/DATASET. By default the paper's network is trained on any data but the sample set."""
+    """Write every table and figure into `out`/DATASET.
+
+    By default the paper's network is trained too, on any data but the synthetic sample set.
+    """
     import papermill
 
     dataset = open_dataset(data)

@@ -171,7 +171,7 @@ def test_browser_labels(lab):
     lab.slide("normals", 60)
     lab.slide("erosion", 30)
     assert lab.number("# shape") < edges and lab.number("# smooth") < smooth
-    lab.changing(0, lambda: lab.root.locator("select").select_option("200021"))
+    lab.changing(0, lambda: lab.root.locator("select").select_option("200035"))
     lab.screenshot()
     smooth = lab.number("# smooth")
     lab.save()
@@ -238,11 +238,11 @@ def test_browser_cutout(lab):
 
 def test_browser_recolor(lab):
     lab.open("RecolorExplorer()", "recolored")
-    lab.draw((0.5, 0.1), changes=1)
+    lab.draw((0.3, 0.5), changes=1)
     lab.screenshot()
     lab.slide("soften shadows", 30, changes=1)
     lab.save()
-    red, green, blue = saw_nb.read_image(lab.folder / "recolored.png")[28, 192]
+    red, green, blue = saw_nb.read_image(lab.folder / "recolored.png")[144, 115]
     assert blue > 1.3 * red < green
 
 

@@ -15,7 +15,7 @@ from saw_nb.core.color import to_linear, to_srgb
 from saw_nb.core.images import read_pixels
 
 SAMPLE = open_dataset()
-ROOM = SAMPLE.photo_path("200021")
+ROOM = SAMPLE.photo_path("200000")
 
 
 def files(folder):

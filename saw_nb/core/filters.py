@@ -7,6 +7,7 @@ __all__ = ['WORKING_SIDE', 'gradient', 'differences', 'midpoints', 'local_maximu
 # %% ../../nbs/core/filters.ipynb #5fe23468
 import cv2
 import numpy as np
+
 from .arrays import Array, Mask, Plane, Shape
 
 WORKING_SIDE = 512  # section 4.1: photos are fitted into 512 x 512

@@ -14,9 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from .candidates import shadow_candidate
-from .questions import TASKS, Question, known_questions, tutorial
-from .votes import Vote, cubam, majority
 
 from ..core.arrays import Image, as_bytes
 from ..core.batch import find_photos
@@ -24,8 +21,11 @@ from ..core.files import InputError, PathLike, read_json, reading, whole, write_
 from ..core.filters import shrink
 from ..core.images import read_image, write_image
 from .annotations import Annotations, Comparison, Point, as_record
+from .candidates import shadow_candidate
 from .datasets import SPLITS, Saw, open_dataset
+from .questions import TASKS, Question, known_questions, tutorial
 from .triangles import triangulate
+from .votes import Vote, cubam, majority
 
 FORMAT = 1
 SENTINEL_EVERY, FEWEST_SENTINELS, PASS_MARK = 6, 4, 0.7

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+
 from ..core.arrays import Array, Rng
 from .meshes import Mesh, box, curtain, cushion, drape, faceted, join, lump, turned_wood
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
+
 from ..core.arrays import Array, Rng
 from ..core.color import unit
-from scipy.spatial.transform import Rotation
 
 Vector = Sequence[float] | Array
 

@@ -108,8 +108,7 @@ def known_questions() -> list[Question]:
 
 def tutorial() -> list[Question]:
     """One question for each known answer to each task."""
-    return list(
-        {
-            (question.task, question.truth): question for question in reversed(known_questions())
-        }.values()
-    )
+    lessons = {
+        (question.task, question.truth): question for question in reversed(known_questions())
+    }
+    return sorted(lessons.values(), key=lambda question: list(TASKS).index(question.task))

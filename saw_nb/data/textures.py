@@ -9,12 +9,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from ..core.images import PHOTO_SUFFIXES, read_image
 
 from ..core.arrays import Array, Linear, Plane, Rng
 from ..core.color import to_linear
 from ..core.files import PathLike
 from ..core.filters import blur, resize
+from ..core.images import PHOTO_SUFFIXES, read_image
 from .furniture import Role, random_color
 
 SIDE = 256

@@ -120,7 +120,7 @@ class Explorer(widgets.VBox):
 
     def load(self, photo: Photo) -> str | None:
         """Start again on a file or an array; None is a bundled picture."""
-        source = bundled("data/sample/photos/200021.jpg") if photo is None else photo
+        source = bundled("data/sample/photos/200000.jpg") if photo is None else photo
         self.full: Image = (
             read_image(source) if isinstance(source, str | os.PathLike) else as_image(source)
         )

@@ -19,10 +19,11 @@ _SCRIPT = """
 export default { render({ model, el }) {
   const img = document.createElement("img"), ink = document.createElement("canvas");
   const pen = ink.getContext("2d");
-  el.style.cssText = "position: relative; width: fit-content; margin: 2px; align-self: start";
+  const frame = el.appendChild(document.createElement("div"));
+  frame.style.cssText = "position: relative; width: fit-content; margin: 2px";
   img.style.cssText = "display: block; max-width: 100%";
   ink.style.cssText = "position: absolute; inset: 0; width: 100%; height: 100%; touch-action: none";
-  el.append(img, ink);
+  frame.append(img, ink);
   const show = () => {
     URL.revokeObjectURL(img.src);
     img.src = URL.createObjectURL(new Blob([model.get("picture")], { type: "image/jpeg" }));

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from .textons import chi_squared, filter_responses, texton_histograms, textons
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from ..core.arrays import Array, as_image
 from ..core.color import grey, length, to_lab
 from .clusters import pixel_pairs
+from .textons import chi_squared, filter_responses, texton_histograms, textons
 
 Affinity = Any  # a symmetric (N, N) matrix, dense or sparse
 

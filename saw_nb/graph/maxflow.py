@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from .trees import SIDE, plant, saturate
 from scipy import sparse
 
 from ..core.arrays import Array, Mask, Plane
 from ..core.files import InputError
 from ..core.jit import in_threads
 from .clusters import pixel_pairs
+from .trees import SIDE, plant, saturate
 
 
 def _capacities(values: ArrayLike) -> Array:

@@ -5,13 +5,13 @@ __all__ = ['ncut_value', 'modes', 'split', 'recursive_ncut', 'kway_ncut']
 
 # %% ../../nbs/graph/ncut.ipynb #ecf6b793
 import numpy as np
-from .affinity import Affinity
 from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 
 from ..core.arrays import Array, Labels, Mask
 from ..core.color import unit
 from ..core.files import InputError
+from .affinity import Affinity
 from .clusters import kmeans, nearest, renumbered
 
 

@@ -12,10 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from safetensors.numpy import load_file
-from .affinity import pixel_affinity
-from .cues import with_cues
-from .ncut import kway_ncut, modes, recursive_ncut
-from .regions import RegionGraph, region_graph
 from scipy import sparse
 from scipy.special import expit
 
@@ -23,7 +19,11 @@ from ..core.arrays import Array, Labels, as_image
 from ..core.color import length
 from ..core.files import InputError
 from ..core.filters import resize, resize_labels, shrink
+from .affinity import pixel_affinity
 from .clusters import group_means, renumbered
+from .cues import with_cues
+from .ncut import kway_ncut, modes, recursive_ncut
+from .regions import RegionGraph, region_graph
 
 Judge = dict[str, Array]  # one hidden layer; `benchmarks/fit_borders.py` makes it
 

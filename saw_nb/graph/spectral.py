@@ -5,12 +5,12 @@ __all__ = ['eigenvector_clusters', 'minimum_cut']
 
 # %% ../../nbs/graph/spectral.ipynb #98a63be2
 import numpy as np
-from .affinity import Affinity
-from .maxflow import max_flow
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
 from ..core.arrays import Labels, Mask
+from .affinity import Affinity
+from .maxflow import max_flow
 
 
 def eigenvector_clusters(affinity: Affinity, count: int, threshold: float = 0.1) -> Labels:

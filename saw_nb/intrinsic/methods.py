@@ -10,12 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from .bell import bell2014
-from .color_retinex import color_retinex
-from .garces import garces2012
-from .shen import shen2011
-from .zhao import zhao2012
-from .zhou import zhou2015
 
 from ..core.arrays import Image, Plane, as_image
 from ..core.color import grey, to_linear
@@ -24,8 +18,14 @@ from ..core.filters import WORKING_SIDE, shrink
 from ..core.guided import enlarge_guided
 from ..core.layers import Layers
 from ..data.labels import SMOOTH
+from .bell import bell2014
+from .color_retinex import color_retinex
+from .garces import garces2012
 from .learned import layers_from_votes, voted_shading
 from .retinex import constant_reflectance, retinex
+from .shen import shen2011
+from .zhao import zhao2012
+from .zhou import zhou2015
 from ..network.prediction import predict, run_network
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
-from .runtime import Tensor, keras, layers
 
 from ..core.arrays import Array
 from ..core.files import InputError, reading
+from .runtime import Tensor, keras, layers
 
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 

@@ -30,7 +30,7 @@ def read_at(tap: Tensor, points: Tensor) -> Tensor:
     corner, flat, total = ops.floor(place), ops.reshape(tap, (-1, tap.shape[-1])), 0
     for offset in np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.float32):
         weight = ops.prod(1 - ops.abs(corner + offset - place), axis=-1, keepdims=True)
-        y, x = ops.unstack(ops.cast(ops.minimum(corner + offset, last), "int32"), axis=-1)
+        y, x = ops.unstack(ops.cast(ops.minimum(corner + offset, last), "int32"), 2, axis=-1)
         total += ops.cast(weight, tap.dtype) * ops.take(
             flat, (ops.arange(batch)[:, None] * rows + y) * columns + x, axis=0
         )

@@ -40,14 +40,11 @@ def batches(
             failures.append(error)
 
     example = make(np.random.default_rng([seed, 0]))
+    # Every size may change from batch to batch, except an image's channels.
     shapes = {
-        name: tf.TensorSpec(
-            [None if axis < 3 else n for axis, n in enumerate(array.shape)], array.dtype
-        )
-        for name, array in example.items()
+        name: tf.TensorSpec([*[None] * min(a.ndim, 3), *a.shape[3:]], a.dtype)
+        for name, a in example.items()
     }
-    if "points" in shapes:
-        shapes["points"] = tf.TensorSpec([None, None, 2])
     options = tf.data.Options()
     options.autotune.enabled = options.experimental_optimization.inject_prefetch = False
     return tf.data.Dataset.from_generator(generate, output_signature=shapes).with_options(options)
@@ -101,11 +98,12 @@ def fit(
     done, saved = int(np.isfinite(losses).sum()), time.monotonic()
     failures: list[Exception] = []
 
-    def after_step(_: int, logs: dict[str, float]) -> None:
+    def after_step(*_: Any) -> None:
         nonlocal done, saved
-        if not np.isfinite(logs["loss"]):
+        loss = float(trainee.get_metrics_result()["loss"])  # the logs hold only the first device's
+        if not np.isfinite(loss):
             raise InputError(f"training diverged at step {done + 1}; try a lower learning rate")
-        losses[done], done = logs["loss"], done + 1
+        losses[done], done = loss, done + 1
         trainee.reset_metrics()
         bar.set_postfix(loss=f"{losses[max(0, done - 50) : done].mean():.3f}", refresh=False)
         bar.update()

@@ -7,6 +7,7 @@ __all__ = ['orthogonalised', 'Muon']
 from typing import Any
 
 import numpy as np
+
 from .runtime import Tensor, keras, ops
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save
+
+from ..core.files import InputError, PathLike, read_json, reading, whole, write_json
 from .hypercolumn import Hypercolumn
 from .joint import Joint
 from .runtime import keras
-
-from ..core.files import InputError, PathLike, read_json, reading, whole, write_json
 
 FORMAT = 1
 Spec = dict[str, Any]  # "architecture", and the options of its class

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from .predictions import Prediction, Source
 
 from ..core.arrays import Array, Image, Shape, as_image
 from ..core.color import grey, to_linear
 from ..core.files import InputError
 from ..data.datasets import Dataset
+from .predictions import Prediction, Source
 from .protocols import protocol_named
 from .reflectance import lmse, pair_error, whdr
 from .tally import Tally, tally_heatmap, tally_shading

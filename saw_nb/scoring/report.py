@@ -11,10 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .comparison import Result, as_frame, evaluate, interval
-from .measure import has_photos, size_in
-from .predictions import Source, controls, folder_sources
-from .tables import as_csv, write_table
 
 from .. import __version__
 from ..core.arrays import Image, as_image
@@ -23,8 +19,12 @@ from ..core.files import InputError, PathLike, whole, write_json, write_text
 from ..core.images import write_image
 from ..data.datasets import Dataset
 from ..data.labels import SMOOTH, label_overlay
+from .comparison import Result, as_frame, evaluate, interval
+from .measure import has_photos, size_in
+from .predictions import Source, controls, folder_sources
 from .protocols import protocol_named
 from .reflectance import WHDR_THRESHOLD
+from .tables import as_csv, write_table
 
 
 def sources_for(

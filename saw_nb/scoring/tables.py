@@ -109,6 +109,11 @@ def as_csv(frame: pd.DataFrame) -> str:
 def write_table(stem: Path, frame: pd.DataFrame, facts: dict[str, object]) -> None:
     """Write STEM.csv, STEM.md and STEM.tex, each with the `facts` of how it was made."""
     caption = "; ".join(f"{name}: {value}" for name, value in facts.items())
-    write_text(f"{stem}.csv", as_csv(frame.assign(**facts)))
+    write_text(
+        f"{stem}.csv",
+        as_csv(
+            frame.assign(**{name: fact for name, fact in facts.items() if name != frame.index.name})
+        ),
+    )
     write_text(f"{stem}.md", as_markdown(frame, caption))
     write_text(f"{stem}.tex", as_latex(frame, caption))
