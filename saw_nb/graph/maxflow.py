@@ -5,6 +5,7 @@ __all__ = ['OFFSETS', 'max_flow', 'GridCut', 'grid_max_flow']
 
 # %% ../../nbs/graph/maxflow.ipynb #078e8df6
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from ..core.arrays import Array, Mask, Plane
 from ..core.files import InputError
-from ..core.jit import in_threads
+from ..core.jit import in_threads, kernel
 from .clusters import pixel_pairs
 from .trees import SIDE, plant, saturate
 
@@ -48,13 +49,25 @@ def max_flow(capacities: Any, source: int, sink: int) -> tuple[float, Mask]:
         np.zeros((count, 5), np.int32),
     )
     excess[[source, sink]] = np.array([2, -2]) * (values.sum() + 1)
-    plant(arcs, (0,), room, excess, nodes, 0, count)
-    saturate(arcs, (0,), room, excess, nodes, 0, count, 0)
+    plant(arcs, order[:0], room, excess, nodes, 0, count)
+    saturate(arcs, order[:0], room, excess, nodes, 0, count, 0)
     side = nodes[:, SIDE] > 0
     return float(values[side[edges.row] & ~side[edges.col]].sum()), side
 
-# %% ../../nbs/graph/maxflow.ipynb #db4e96ee
+# %% ../../nbs/graph/maxflow.ipynb #aa01edc6
 OFFSETS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+@kernel
+def _gather(room: Array, excess: Plane) -> None:
+    for arc, dy, dx in ((0, 0, 1), (2, 1, 0)):
+        for y in range(0, excess.shape[0] - dy, 1 + dy):
+            for x in range(0, excess.shape[1] - dx, 1 + dx):
+                amount = min(max(excess[y, x], -room[y + dy, x + dx, arc + 1]), room[y, x, arc])
+                excess[y, x] -= amount
+                excess[y + dy, x + dx] += amount
+                room[y, x, arc] -= amount
+                room[y + dy, x + dx, arc + 1] += amount
 
 
 class GridCut:
@@ -72,8 +85,12 @@ class GridCut:
             (rows, columns),
             columns + 1,
         )  # a spare column and rows keep arcs in bounds
-        self.steps = tuple(
-            sign * (dy * self.stride + dx) for dy, dx in OFFSETS[: len(weights)] for sign in (1, -1)
+        self.steps = np.array(
+            [
+                sign * (dy * self.stride + dx)
+                for dy, dx in OFFSETS[: len(weights)]
+                for sign in (1, -1)
+            ]
         )
         self.room, self.excess = (
             np.zeros((rows + 4, self.stride, len(self.steps))),
@@ -101,21 +118,23 @@ class GridCut:
         graph = None, self.steps, self.room.reshape(-1), self.excess.reshape(-1), nodes
 
         def solve(top: int, bottom: int) -> int:
+            _gather(self.room[top:bottom], self.excess[top:bottom])
             plant(*graph, top * self.stride, bottom * self.stride)
             return saturate(*graph, top * self.stride, bottom * self.stride, 0)
 
-        end, seam = len(self.room) - 2, len(self.room) // 2
-        if self.excess.size < 20_000:
-            solve(2, end)
-        else:
-            shut = np.array(
-                [[step > 1 for step in self.steps], [step < -1 for step in self.steps]]
-            )[:, None]
-            closed = self.room[seam - 1 : seam + 1] * shut
-            self.room[seam - 1 : seam + 1] -= closed
-            now = max(in_threads(solve, (2, seam), (seam, end)))
-            self.room[seam - 1 : seam + 1] += closed
-            saturate(*graph, (seam - 1) * self.stride, (seam + 1) * self.stride, now)
+        def join(seam: int, now: int) -> int:
+            self.room[seam - 1 : seam + 1] += closed[seam]
+            return saturate(*graph, (seam - 1) * self.stride, (seam + 1) * self.stride, now)
+
+        strips = 1 if self.excess.size < 40_000 or self.shape[0] < 64 else 8
+        bounds = [2 + self.shape[0] * k // strips for k in range(strips + 1)]
+        crossing = np.array([self.steps > 1, self.steps < -1])[:, None]
+        closed = {seam: self.room[seam - 1 : seam + 1] * crossing for seam in bounds[1:-1]}
+        for seam, room in closed.items():
+            self.room[seam - 1 : seam + 1] -= room
+        now, seams = max(in_threads(solve, bounds[:-1], bounds[1:])), bounds[1:-1]
+        while seams:
+            now, seams = max(in_threads(join, seams[::2], repeat(now))), seams[1::2]
         return nodes[:, SIDE].reshape(self.excess.shape)[2:-2, :-1] > 0
 
 

@@ -15,22 +15,30 @@ ROOT, ORPHAN = -1, -2  # in place of the arc that leads to a node's parent
 SIDE, PARENT, STAMP, DEPTH, QUEUED = range(5)  # a node's fields; SIDE is 1 (source), -1 (sink) or 0
 
 # %% ../../nbs/graph/trees.ipynb #413170a1
-Steps = tuple[int, ...]
+Steps = Array  # 2, 4 or 8 of them
+# Indices pass through uint32, which tells the compiler that none counts from the end.
 
 
 @inlined
-def _first(arcs: Any, steps: Steps, node: int) -> int:
-    return node * len(steps) if arcs is None else arcs[node, 2]
+def _first(arcs: Any, steps: Steps, node: int) -> Any:
+    return np.int64(np.uint32(node * len(steps) if arcs is None else arcs[node, 2]))
 
 
 @inlined
-def _head(arcs: Any, steps: Steps, arc: int) -> int:
-    return arc // len(steps) + steps[arc % len(steps)] if arcs is None else arcs[arc, 0]
+def _head(arcs: Any, steps: Steps, arc: int) -> Any:
+    bits = len(steps) // 4 + 1
+    return np.uint32(
+        (arc >> bits) + steps[np.uint8(arc & (len(steps) - 1))] if arcs is None else arcs[arc, 0]
+    )
 
 
 @inlined
-def _reverse(arcs: Any, steps: Steps, arc: int) -> int:
-    return (arc ^ 1) + steps[arc % len(steps)] * len(steps) if arcs is None else arcs[arc, 1]
+def _reverse(arcs: Any, steps: Steps, arc: int) -> Any:
+    return np.uint32(
+        (arc ^ 1) + steps[np.uint8(arc & (len(steps) - 1))] * len(steps)
+        if arcs is None
+        else arcs[arc, 1]
+    )
 
 
 @kernel
@@ -68,7 +76,7 @@ def _push(
     for side in (1, -1):
         p = _head(arcs, steps, back if side > 0 else bridge)
         while nodes[p, PARENT] != ROOT:
-            arc = nodes[p, PARENT]
+            arc = np.uint32(nodes[p, PARENT])
             amount, p = (
                 min(amount, room[_reverse(arcs, steps, arc) if side > 0 else arc]),
                 _head(arcs, steps, arc),
@@ -79,7 +87,7 @@ def _push(
     for side in (1, -1):
         p = _head(arcs, steps, back if side > 0 else bridge)
         while nodes[p, PARENT] != ROOT:
-            arc = nodes[p, PARENT]
+            arc = np.uint32(nodes[p, PARENT])
             reverse = _reverse(arcs, steps, arc)
             room[arc] += side * amount
             room[reverse] -= side * amount
@@ -139,8 +147,18 @@ def _grow(
             if nodes[q, SIDE]:
                 return outward, tail
             nodes[q, SIDE], nodes[q, PARENT] = side, reverse
-            nodes[q, STAMP], nodes[q, DEPTH] = 0, nodes[p, DEPTH] + 1
+            nodes[q, STAMP], nodes[q, DEPTH] = nodes[p, STAMP], nodes[p, DEPTH] + 1
             tail = _enqueue(nodes, q, queue, tail)
+        elif (
+            room[outward] > 0
+            and nodes[q, STAMP] <= nodes[p, STAMP]
+            and nodes[q, DEPTH] > nodes[p, DEPTH]
+        ):
+            nodes[q, PARENT], nodes[q, STAMP], nodes[q, DEPTH] = (
+                reverse,
+                nodes[p, STAMP],
+                nodes[p, DEPTH] + 1,
+            )  # a shorter way home
     return -1, tail
 
 

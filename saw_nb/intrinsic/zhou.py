@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Array, Image, Plane
 from ..core.color import length, to_linear
-from ..graph.crf import beliefs, padded_scores
+from ..graph.crf import beliefs, scores_from
 from .bell import final_shading, first_palette, intensity_and_hue
 from ..network.zhou import STRIDE, compare_with
 
@@ -54,7 +54,7 @@ def zhou2015(image: Image, *, steps: int = 10) -> Plane:
     few = unary[::STRIDE, ::STRIDE].reshape(-1, len(paints))
     cost = np.zeros_like(few)
     for _ in range(steps):
-        q = beliefs(padded_scores(few - cost))[:, : len(paints)] * STRIDE**2
+        q = beliefs(scores_from(cost - few))[:, : len(paints)] * STRIDE**2
         via_upper, via_lower = upper.T @ q, lower.T @ q
         cost = upper @ (via_upper @ np.abs(d) + via_lower @ np.maximum(0.4 - d, 0).T)
         cost = 10_000 * (cost + lower @ (via_upper @ np.maximum(d + 0.4, 0).T))

@@ -98,7 +98,7 @@ def fit(
     done, saved = int(np.isfinite(losses).sum()), time.monotonic()
     failures: list[Exception] = []
 
-    def after_step(*_: Any) -> None:
+    def after_step(_: int, logs: Any = None) -> None:
         nonlocal done, saved
         loss = float(trainee.get_metrics_result()["loss"])  # the logs hold only the first device's
         if not np.isfinite(loss):
