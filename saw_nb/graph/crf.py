@@ -109,7 +109,7 @@ def _checked(probabilities: ArrayLike, shape: Shape) -> Array:
 def _costs(p: Array) -> Array:
     """Minus log probability, up to a constant. A pixel that is all zeros has no preference."""
     flat = p.reshape(-1, p.shape[2])
-    floor = flat @ np.full((p.shape[2], 1), 1e-8, np.float32) + np.float32(1e-37)
+    floor = np.einsum("nl->n", flat)[:, None] * np.float32(1e-8) + np.float32(1e-37)
     costs = np.maximum(flat, floor)
     return np.negative(np.log(costs, out=costs), out=costs)
 

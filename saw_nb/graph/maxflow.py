@@ -5,7 +5,6 @@ __all__ = ['OFFSETS', 'max_flow', 'GridCut', 'grid_max_flow']
 
 # %% ../../nbs/graph/maxflow.ipynb #078e8df6
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -122,19 +121,18 @@ class GridCut:
             plant(*graph, top * self.stride, bottom * self.stride)
             return saturate(*graph, top * self.stride, bottom * self.stride, 0)
 
-        def join(seam: int, now: int) -> int:
-            self.room[seam - 1 : seam + 1] += closed[seam]
-            return saturate(*graph, (seam - 1) * self.stride, (seam + 1) * self.stride, now)
-
-        strips = 1 if self.excess.size < 40_000 or self.shape[0] < 64 else 8
-        bounds = [2 + self.shape[0] * k // strips for k in range(strips + 1)]
-        crossing = np.array([self.steps > 1, self.steps < -1])[:, None]
-        closed = {seam: self.room[seam - 1 : seam + 1] * crossing for seam in bounds[1:-1]}
-        for seam, room in closed.items():
-            self.room[seam - 1 : seam + 1] -= room
-        now, seams = max(in_threads(solve, bounds[:-1], bounds[1:])), bounds[1:-1]
-        while seams:
-            now, seams = max(in_threads(join, seams[::2], repeat(now))), seams[1::2]
+        end, seam = len(self.room) - 2, len(self.room) // 2
+        if self.excess.size < 20_000:
+            solve(2, end)
+        else:
+            closed = (
+                self.room[seam - 1 : seam + 1]
+                * np.array([self.steps > 1, self.steps < -1])[:, None]
+            )
+            self.room[seam - 1 : seam + 1] -= closed
+            now = max(in_threads(solve, (2, seam), (seam, end)))
+            self.room[seam - 1 : seam + 1] += closed
+            saturate(*graph, (seam - 1) * self.stride, (seam + 1) * self.stride, now)
         return nodes[:, SIDE].reshape(self.excess.shape)[2:-2, :-1] > 0
 
 
