@@ -606,6 +606,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'saw_nb/graph/segmentation.py'),
                                            'saw_nb.graph.segmentation._places': ( 'graph/segmentation.html#_places',
                                                                                   'saw_nb/graph/segmentation.py'),
+                                           'saw_nb.graph.segmentation.border_strength': ( 'graph/segmentation.html#border_strength',
+                                                                                          'saw_nb/graph/segmentation.py'),
                                            'saw_nb.graph.segmentation.merging': ( 'graph/segmentation.html#merging',
                                                                                   'saw_nb/graph/segmentation.py'),
                                            'saw_nb.graph.segmentation.ncut': ( 'graph/segmentation.html#ncut',

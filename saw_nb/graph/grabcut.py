@@ -15,13 +15,14 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Array, Image, Mask, Plane, as_image
 from ..core.color import length, to_lab
 from ..core.files import InputError
-from ..core.filters import blur, dilate, erode, fitted, resize, resize_labels
+from ..core.filters import blur, dilate, erode, fitted, resize, resize_labels, shrink
 from ..core.jit import kernel
 from .clusters import pieces
 from .cues import with_cues
 from .maxflow import GridCut
 from .mixtures import first_mixture, fit_mixture, products
 from .mrf import checked_strokes, contrast_weights, energy
+from .segmentation import border_strength
 
 Box = Sequence[float]  # x0, y0, x1, y1; the far sides are exclusive
 PINNED = 1e5
@@ -97,22 +98,22 @@ def barrier(colors: Array, seeds: Mask) -> Plane:
 # %% ../../nbs/graph/grabcut.ipynb #47a1219b
 @dataclass(frozen=True)
 class Tuning:
-    """The default method's settings, chosen on half of the GrabCut photos."""
+    """The default method's settings, chosen on the tuning halves of the GrabCut photos and of BSDS500's."""
 
     pixels: float = 20_000  # the size at which it iterates
     margin: float = 0.15  # of background round the box, as a share of its size
     components: int = 3
-    smoothness: float = 28
-    floor: float = 0.1  # the least that a cut costs
+    smoothness: float = 18
+    floor: float = 0.35  # the least that a cut costs
     noise: float = 1.5  # CIELAB units that count as one
-    chroma: float = 1.5  # colour against lightness
-    position: float = 1.4  # features: the weight of place
-    oddness: float = 2  # unlikeness to the background, in the first guess
+    chroma: float = 2.4  # colour against lightness
+    position: float = 2.2  # features: the weight of place
+    oddness: float = 3.2  # unlikeness to the background, in the first guess
     kept: float = 0.5  # and in the prior
     texture: float = 1  # features: the weight of busyness
-    barrier: float = 2  # prior: being hard to reach
-    centre: float = 1  # prior: being deep in the box
-    bias: float = 0.95  # prior: against the object everywhere
+    barrier: float = 1.25  # prior: being hard to reach
+    centre: float = 1.6  # prior: being deep in the box
+    bias: float = 0.7  # prior: against the object everywhere
     start: float = 0.8  # the share of the box left out of the first guess
     fine_smoothness: float = 30  # in the band
     fine_prior: float = 2  # in the band: trust in the small mask
@@ -149,10 +150,10 @@ def _default_descent(image: Image, edges: Plane | None, inside: Mask, outside: M
     busy = np.log(resize(length(image - blur(image, 1.0)), inside.shape) + 0.004)
     places = np.moveaxis(np.indices(inside.shape), 0, 2) / np.sqrt(inside.size)
     features = np.dstack([colors, TUNING.texture * blur(busy, 1.0), TUNING.position * places])
-    weights = [
-        TUNING.smoothness * (w + TUNING.floor)
-        for w in contrast_weights(colors, None if edges is None else resize(edges, inside.shape))
-    ]
+    outlines = resize(border_strength(shrink(image, 280)), inside.shape)
+    if edges is not None:
+        outlines = np.maximum(outlines, resize(edges, inside.shape))
+    weights = [TUNING.smoothness * w for w in contrast_weights(colors, outlines, TUNING.floor)]
     leaning, looks = _leaning(colors, inside, outside), features[..., :4]
     oddness = (
         (first_mixture(looks[outside], 8).T @ products(looks.reshape(-1, 4)).T)
@@ -196,7 +197,7 @@ def _redrawn(image: Image, rough: Mask, inside: Mask, outside: Mask) -> Mask:
     preference = np.where(mask, PINNED, -PINNED)
     preference[band] = (costs[0] - costs[1]).clip(-8, 8) + TUNING.fine_prior * (2 * soft[band] - 1)
     preference[inside], preference[outside] = PINNED, -PINNED
-    return GridCut([TUNING.fine_smoothness * (w + 0.02) for w in contrast_weights(colors)]).cut(
+    return GridCut([TUNING.fine_smoothness * w for w in contrast_weights(colors, floor=0.02)]).cut(
         preference
     )
 

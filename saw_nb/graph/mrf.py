@@ -31,7 +31,7 @@ def binary_mrf(costs: Array, weights: Weights) -> Mask:
     return GridCut(weights).cut(costs[..., 0] - costs[..., 1])
 
 # %% ../../nbs/graph/mrf.ipynb #12a49ff4
-def contrast_weights(colors: Array, edges: Array | None = None) -> list[Array]:
+def contrast_weights(colors: Array, edges: Array | None = None, floor: float = 0) -> list[Array]:
     """Weights for 8 neighbours from (H, W, C) colours. `edges`, from 0 to 1, makes cutting there cheaper still."""
     gaps = [
         np.einsum("yxc,yxc->yx", d, d)
@@ -39,13 +39,13 @@ def contrast_weights(colors: Array, edges: Array | None = None) -> list[Array]:
     ]
     beta = 0.5 * sum(gap.size for gap in gaps) / (sum(float(gap.sum()) for gap in gaps) + 1e-9)
     weights = [
-        np.exp(-beta * gap) / np.float32(np.hypot(*offset))
+        (np.exp(-beta * gap) + floor) / np.float32(np.hypot(*offset))
         for gap, offset in zip(gaps, OFFSETS, strict=True)
     ]
     if edges is None:
         return weights
     return [
-        w * (1 - 0.9 * np.minimum(*pixel_pairs(edges, *offset)))
+        w * (1 - 0.9 * np.minimum(*pixel_pairs(edges, *offset))) ** 2
         for w, offset in zip(weights, OFFSETS, strict=True)
     ]
 
@@ -81,7 +81,7 @@ def boykov_jolly(
     pinned = (8 * smoothness + 20) * (
         strokes[0].astype(np.float32) - strokes[1]
     )  # more than all of a pixel's edges
-    return GridCut([smoothness * (w + 1e-3) for w in contrast_weights(photo)]).cut(
+    return GridCut([smoothness * w for w in contrast_weights(photo, floor=1e-3)]).cut(
         (inside - outside)[bins] + pinned
     )
 
