@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['paint', 'Shot', 'spoil', 'photograph', 'dense_labels']
 
-# %% ../../nbs/data/photograph.ipynb #dd7e58f8
+# %% ../../nbs/data/photograph.ipynb #8b7179c3
 from typing import NamedTuple
 
 import cv2
@@ -61,7 +61,7 @@ _TASTE = {
         "photographed": 1,
         "wallpaper": 1,
     },
-    Role.PICTURE: {"doodles": 6, "blotches": 2, "photographed": 1, "plain": 1},
+    Role.PICTURE: {"doodles": 3, "blotches": 1, "pictures": 6, "plain": 1},
 }
 
 # %% ../../nbs/data/photograph.ipynb #73890c02
@@ -109,7 +109,9 @@ def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
         if kind == "plain":
             continue
         choice[number] = textures.kinds[kind][rng.integers(len(textures.kinds[kind]))]
-        own_colors = kind in (*PRINTS, "photographed") and rng.random() < 0.6
+        own_colors = kind == "pictures" or (
+            kind in (*PRINTS, "photographed") and rng.random() < 0.6
+        )
         gains[number] = 1 if own_colors else gains[number] / textures.means[choice[number]]
         angle = rng.uniform(0, 7) if rng.random() < 0.15 else rng.integers(4) * np.pi / 2
         scale = np.exp(rng.uniform(-0.9, 0.9)) / millimetres_a_pixel
@@ -151,7 +153,10 @@ def spoil(linear: Linear, rng: Rng) -> Image:
         * rng.uniform(0, 0.025)
     )
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))]
-    saved = cv2.imencode(".jpg", as_bytes(to_srgb(linear + grain))[..., ::-1], quality)[1]
+    image = to_srgb(linear + grain)
+    if rng.random() < 0.4:
+        image += (image - blur(image, rng.uniform(0.8, 1.6))) * rng.uniform(0, 1)
+    saved = cv2.imencode(".jpg", as_bytes(image)[..., ::-1], quality)[1]
     return as_image(cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB))
 
 
@@ -173,8 +178,8 @@ def photograph(seen: Rendering, textures: Textures, rng: Rng, *, rough: bool = F
             albedo, shading = (
                 grey(layer)[..., None].repeat(3, axis=2) for layer in (albedo, shading)
             )
-        contrast = rng.uniform(0.85, 1.3)
-        albedo, shading = albedo**contrast, shading**contrast
+        # Cameras crush their blacks, so dark paint can look far darker than any paint is.
+        albedo, shading = albedo ** rng.uniform(0.85, 1.75), shading ** rng.uniform(0.8, 1.2)
     bright = np.percentile(
         grey(albedo[::3, ::3] * shading[::3, ::3])[usable[::3, ::3] | ~usable[::3, ::3].any()], 95
     )

@@ -44,7 +44,7 @@ def label_loss(shading: Tensor, batch: Tensors) -> Tensor:
     rough = _mean(roughness, 8 * smooth * batch["busy"]) + _mean(
         ops.log1p(nearby / 0.02) * 0.02, 8 * inside
     )
-    return 3 * rough + _mean(ops.relu(0.06 - nearby), has_edge)
+    return 2 * rough + 0.5 * _mean(ops.relu(0.04 - nearby), has_edge)
 
 
 def joint_loss(votes: Tensors, batch: Tensors, *, normals: float = 0.1) -> Tensor:
@@ -63,7 +63,10 @@ def joint_loss(votes: Tensors, batch: Tensors, *, normals: float = 0.1) -> Tenso
     )
     total += label_loss(shading, batch)
 
-    total += pair_loss(votes["brightness"] - shading, batch["painted"], {9: 0.1, 21: 0.1})
+    total += pair_loss(votes["brightness"] - shading, batch["painted"], {9: 0.08, 21: 0.08})
+    total += pair_loss(
+        shading[1:] - shading[:-1], batch["twin"][1:], {1: 0.5, 9: 0.4, 21: 0.4, 48: 0.3}
+    )
 
     known = ops.average_pool(known, 4, 4)
     total += 0.25 * _mean(ops.abs(votes["tint"] - batch["tint"]), known)

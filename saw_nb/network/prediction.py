@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -39,19 +40,36 @@ def model_fingerprint(model: PathLike = "default") -> str:
     return fingerprint(model_folder(model) / "weights.safetensors")
 
 
+def _merged_views(name: str, views: Array) -> Array:
+    """The mean of an output for the photo and, if there is one, for its mirror image."""
+    if len(views) == 1:
+        return views[0]
+    other = cv2.flip(views[1], 1).reshape(views[0].shape)
+    if name in ("targets", "weights"):  # a pixel's right-hand pair is its neighbour's in the mirror
+        other[:, :-1, 0] = other[:, 1:, 0]
+    if name in ("targets", "normals"):
+        other[..., 0] *= -1
+    return (views[0] + other) / 2
+
+
 @lru_cache(2)
 def _runner(folder: Path, _written: int) -> Callable[[Image], Outputs]:
     from saw_nb.network.runtime import tf
     from saw_nb.network.store import load_model
 
-    network, _ = load_model(folder)
+    network, spec = load_model(folder)
+    views = 2 if spec["architecture"] == "joint" else 1
     compiled = tf.function(network, autograph=False).get_concrete_function(
-        tf.TensorSpec([1, None, None, 3])
+        tf.TensorSpec([views, None, None, 3])
     )
 
     def run(image: Image) -> Outputs:
-        outputs = compiled(tf.constant(network.prepare(image)[None]))
-        return {name: network.restore(output.numpy()[0], image) for name, output in outputs.items()}
+        prepared = network.prepare(image)
+        outputs = compiled(tf.constant(np.stack([prepared, prepared[:, ::-1]][:views])))
+        return {
+            name: network.restore(_merged_views(name, output.numpy()), image)
+            for name, output in outputs.items()
+        }
 
     return run
 

@@ -83,7 +83,13 @@ def _lesson(
     if not rooms:
         for layer in network.u_net.layers:
             layer.trainable = layer.name == "head_classes"
-    textures = Textures(100 if rooms else 1, recipe.seed, recipe.textures)
+    hung = data.ids("train")[:200] if rooms and recipe.real_photos else []
+    textures = Textures(
+        100 if rooms else 1,
+        recipe.seed,
+        recipe.textures,
+        (data.photo(photo)[8:-8, 8:-8] for photo in hung),
+    )
     return (
         lambda batch: joint_loss(network(batch["linear"]), batch, normals=recipe.normals),
         partial(joint_batch, data if recipe.real_photos else None, rooms, textures),
