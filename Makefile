@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 READY = .venv/.installed
 
-.PHONY: reproduce test lint lab export outputs
+.PHONY: reproduce test lint lab export outputs weights
 
 reproduce: $(READY)  ## every table and figure, from the sample set
 	$(BIN)/saw reproduce
@@ -24,6 +24,13 @@ export: $(READY)  ## regenerate saw_nb/ from nbs/
 
 outputs: $(READY)  ## rerun the notebooks and store what they show
 	$(BIN)/python tools/notebooks.py run
+
+JOINT = $(BIN)/saw train --model joint --data "$(DATA)" --rooms out/rooms $(if $(TEXTURES),--textures "$(TEXTURES)")
+
+weights: $(READY)  ## retrain the shipped model; see saw_nb/weights/README.md
+	$(BIN)/saw render -o out/rooms --count 1322 $(if $(FURNITURE),--furniture "$(FURNITURE)")
+	$(JOINT) --steps 400 -o out/teacher
+	$(JOINT) --steps 14000 --teacher out/teacher -o out/model
 
 $(READY): settings.ini constraints.txt
 	$(PYTHON) -m venv .venv

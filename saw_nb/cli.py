@@ -375,6 +375,10 @@ def train(
     textures: Annotated[
         Path | None, Option(help="A folder of pictures of materials, to paint the rooms with.")
     ] = None,
+    teacher: Annotated[
+        Path | None,
+        Option(help="A short joint run, whose shading of the real photos keeps a long one honest."),
+    ] = None,
 ) -> None:
     """Train a network. Run it again to resume."""
     from saw_nb.network.training import Recipe, train
@@ -394,6 +398,7 @@ def train(
             tune=tune,
             rooms=rooms,
             textures=textures,
+            teacher=teacher,
         )
     )
 

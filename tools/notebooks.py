@@ -73,8 +73,10 @@ def run(notebooks: list[Path] = typer.Argument(None)) -> None:  # noqa: B008
     ]
     for path in notebooks or sorted(p for p in every if ".ipynb_checkpoints" not in p.parts):
         notebook = nbformat.read(path, 4)
-        client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
-        client.execute(extra_arguments=SMALL_PICTURES, cwd=path.parent)
+        client = NotebookClient(
+            notebook, extra_arguments=SMALL_PICTURES, store_widget_state=False, record_timing=False
+        )
+        client.execute(cwd=str(path.parent))
         for cell in notebook.cells:
             if cell.cell_type == "code":
                 cell.outputs = [
@@ -84,7 +86,7 @@ def run(notebooks: list[Path] = typer.Argument(None)) -> None:  # noqa: B008
                     and "application/vnd.jupyter.widget-view+json" not in output.get("data", {})
                 ]
         nbformat.write(notebook, path)
-        tool("nbdev-clean", "--fname", path)
+    tool("nbdev-clean")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['paint', 'Shot', 'spoil', 'photograph', 'dense_labels']
 
-# %% ../../nbs/data/photograph.ipynb #8b7179c3
+# %% ../../nbs/data/photograph.ipynb #dd7e58f8
 from typing import NamedTuple
 
 import cv2
@@ -61,7 +61,7 @@ _TASTE = {
         "photographed": 1,
         "wallpaper": 1,
     },
-    Role.PICTURE: {"doodles": 3, "blotches": 1, "pictures": 6, "plain": 1},
+    Role.PICTURE: {"doodles": 6, "blotches": 2, "photographed": 1, "plain": 1},
 }
 
 # %% ../../nbs/data/photograph.ipynb #73890c02
@@ -109,9 +109,7 @@ def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
         if kind == "plain":
             continue
         choice[number] = textures.kinds[kind][rng.integers(len(textures.kinds[kind]))]
-        own_colors = kind == "pictures" or (
-            kind in (*PRINTS, "photographed") and rng.random() < 0.6
-        )
+        own_colors = kind in (*PRINTS, "photographed") and rng.random() < 0.6
         gains[number] = 1 if own_colors else gains[number] / textures.means[choice[number]]
         angle = rng.uniform(0, 7) if rng.random() < 0.15 else rng.integers(4) * np.pi / 2
         scale = np.exp(rng.uniform(-0.9, 0.9)) / millimetres_a_pixel

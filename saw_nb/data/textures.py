@@ -5,13 +5,12 @@ __all__ = ['SIDE', 'GRAINS', 'PRINTS', 'noise', 'stone', 'wood', 'planks', 'tile
            'Textures']
 
 # %% ../../nbs/data/textures.ipynb #803117c0
-from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ..core.arrays import Array, Image, Linear, Plane, Rng
+from ..core.arrays import Array, Linear, Plane, Rng
 from ..core.color import to_linear
 from ..core.files import PathLike
 from ..core.filters import blur, resize
@@ -184,22 +183,13 @@ def _photographed(folder: PathLike) -> list[Linear]:
 class Textures:
     """A stock of textures: `stock[i]` is one, `means[i]` its mean colour, `kinds[name]` some numbers."""
 
-    def __init__(
-        self,
-        each: int = 8,
-        seed: int = 0,
-        folder: PathLike | None = None,
-        pictures: Iterable[Image] = (),
-    ) -> None:
+    def __init__(self, each: int = 8, seed: int = 0, folder: PathLike | None = None) -> None:
         rng, drawers = np.random.default_rng(seed), GRAINS | PRINTS
         groups = {
             name: [blur(draw(rng).astype(np.float32), 0.5) for _ in range(each)]
             for name, draw in drawers.items()
         }
         groups["photographed"] = (_photographed(folder) if folder else []) or groups["stone"]
-        groups["pictures"] = [_square(to_linear(picture)) for picture in pictures] or groups[
-            "doodles"
-        ]  # to hang on walls
         self.stock = np.stack([texture for group in groups.values() for texture in group])
         self.means = np.array([cv2.mean(texture)[:3] for texture in self.stock], np.float32) + 1e-3
         ends = np.cumsum([len(group) for group in groups.values()])

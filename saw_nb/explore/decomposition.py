@@ -19,10 +19,10 @@ from ..data.labels import SMOOTH
 from .base import Explorer, Photo, unused
 from .canvas import Canvas, stroke_mask
 from ..intrinsic.editing import with_hints
-from ..intrinsic.learned import layers_from_votes, voted_problem, voted_shading
+from ..intrinsic.learned import layers_from_votes
 from ..intrinsic.methods import METHODS, decompose, layers_from_log_shading
 from ..intrinsic.retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
-from ..network.prediction import run_network, softmax
+from ..network.prediction import run_network, softmax, voted_problem, voted_shading
 
 
 class DecompositionExplorer(Explorer):

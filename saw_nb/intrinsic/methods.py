@@ -21,12 +21,12 @@ from ..data.labels import SMOOTH
 from .bell import bell2014
 from .color_retinex import color_retinex
 from .garces import garces2012
-from .learned import layers_from_votes, voted_shading
+from .learned import layers_from_votes
 from .retinex import constant_reflectance, retinex
 from .shen import shen2011
 from .zhao import zhao2012
 from .zhou import zhou2015
-from ..network.prediction import predict, run_network
+from ..network.prediction import predict, run_network, voted_shading
 
 
 @dataclass(frozen=True)

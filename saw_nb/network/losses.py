@@ -65,7 +65,7 @@ def joint_loss(votes: Tensors, batch: Tensors, *, normals: float = 0.1) -> Tenso
 
     total += pair_loss(votes["brightness"] - shading, batch["painted"], {9: 0.08, 21: 0.08})
     total += pair_loss(
-        shading[1:] - shading[:-1], batch["twin"][1:], {1: 0.5, 9: 0.4, 21: 0.4, 48: 0.3}
+        shading - batch["taught"], batch["heeded"], {3: 0.5, 9: 0.4, 21: 0.3, 48: 0.2}
     )
 
     known = ops.average_pool(known, 4, 4)

@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['Outputs', 'model_folder', 'model_fingerprint', 'run_network', 'predict_logits', 'softmax', 'predict',
-           'predict_normals']
+           'predict_normals', 'voted_problem', 'voted_shading']
 
 # %% ../../nbs/network/prediction.ipynb #4375b15d
 from collections.abc import Callable
@@ -14,10 +14,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Array, Image, as_image
+from ..core.arrays import Array, Image, Plane, as_image
 from ..core.color import unit
 from ..core.files import InputError, PathLike, fingerprint
 from ..core.filters import resize, shrink
+from ..core.solver import Edges, as_edges, solve_grid
 
 Outputs = dict[str, Array]
 _LOADING = Lock()
@@ -111,3 +112,18 @@ def predict_normals(image: ArrayLike, *, model: PathLike = "default") -> Array:
     """(H, W, 3) unit surface normals: x to the right, y up, z towards the camera."""
     photo = as_image(image)
     return unit(resize(run_network(photo, model, "normals")["normals"], photo.shape))
+
+# %% ../../nbs/network/prediction.ipynb #5245ef73
+def voted_problem(votes: Outputs) -> tuple[Edges, Edges]:
+    """The network's weights and targets in the solver's shapes."""
+    return as_edges(votes["weights"]), as_edges(votes["targets"])
+
+
+def voted_shading(votes: Outputs, problem: tuple[Edges, Edges] | None = None) -> Plane:
+    """Log shading at working size. `problem` replaces the network's own, after edits."""
+    return solve_grid(
+        *problem or voted_problem(votes),
+        pull=votes["pull"][..., 0],
+        anchor=votes["anchor"][..., 0],
+        tolerance=1e-3,
+    )

@@ -13,15 +13,7 @@ import numpy as np
 
 from .. import __version__
 from ..core.arrays import Array
-from saw_nb.core.files import (
-    InputError,
-    PathLike,
-    fingerprint,
-    read_json,
-    whole,
-    write_json,
-    write_text,
-)
+from ..core.files import InputError, PathLike, read_json, whole, write_json, write_text
 from ..data.datasets import Dataset, open_dataset
 from ..data.labels import UNLABELLED
 from ..data.textures import Textures
@@ -31,7 +23,7 @@ from .hypercolumn import hypercolumn_batch
 from .loop import CHECKPOINT, Schedule, fit
 from .losses import joint_loss
 from .optimizer import Muon
-from .prediction import model_folder
+from .prediction import model_fingerprint, model_folder, run_network
 from .runtime import GPUS, fastest_precision, keras, precision, tf
 from .store import Spec, build, load_model, save_model
 
@@ -51,6 +43,7 @@ class Recipe:
     # The joint network; the last two are for ablations
     rooms: PathLike | None = None
     textures: PathLike | None = None
+    teacher: PathLike | None = None
     real_photos: bool = True
     normals: float = 0.1
 
@@ -83,16 +76,10 @@ def _lesson(
     if not rooms:
         for layer in network.u_net.layers:
             layer.trainable = layer.name == "head_classes"
-    hung = data.ids("train")[:200] if rooms and recipe.real_photos else []
-    textures = Textures(
-        100 if rooms else 1,
-        recipe.seed,
-        recipe.textures,
-        (data.photo(photo)[8:-8, 8:-8] for photo in hung),
-    )
+    textures = Textures(100 if rooms else 1, recipe.seed, recipe.textures)
     return (
         lambda batch: joint_loss(network(batch["linear"]), batch, normals=recipe.normals),
-        partial(joint_batch, data if recipe.real_photos else None, rooms, textures),
+        partial(joint_batch, data if recipe.real_photos else None, rooms, textures, recipe.teacher),
         Muon(rate, beta_2=0.99, global_clipnorm=2.0),
     )
 
@@ -153,19 +140,18 @@ def train(
         raise InputError(
             f"the joint network needs a folder of rooms from `saw render`, and {recipe.rooms} holds none"
         )
-    start = (
-        model
-        if model in (*BACKBONES, "joint")
-        else fingerprint(model_folder(model) / "weights.safetensors")
-    )
+    start = model if model in (*BACKBONES, "joint") else model_fingerprint(model)
     run = asdict(recipe) | {
         "model": start,
         "data": dataset.fingerprint("train"),
         "rooms": len(rooms),
         "textures": bool(recipe.textures),
     }
+    run["teacher"] = recipe.teacher and model_fingerprint(recipe.teacher)
     _claim(folder, run)
 
+    if recipe.teacher:  # load it now, outside the strategy and in full precision
+        run_network(np.zeros((1, 1, 3), np.float32), recipe.teacher, "targets")
     keras.utils.set_random_seed(recipe.seed)
     strategy = strategy or (
         tf.distribute.MirroredStrategy() if GPUS > 1 else tf.distribute.get_strategy()
