@@ -28,7 +28,7 @@ outputs: $(READY)  ## rerun the notebooks and store what they show
 JOINT = $(BIN)/saw train --model joint --data "$(DATA)" --rooms out/rooms $(if $(TEXTURES),--textures "$(TEXTURES)")
 
 weights: $(READY)  ## retrain the shipped model; see saw_nb/weights/README.md
-	$(BIN)/saw render -o out/rooms --count 1322 $(if $(FURNITURE),--furniture "$(FURNITURE)")
+	$(BIN)/saw render -o out/rooms --count 1335 $(if $(FURNITURE),--furniture "$(FURNITURE)")
 	$(JOINT) --steps 400 -o out/teacher
 	$(JOINT) --steps 14000 --teacher out/teacher -o out/model
 

@@ -80,7 +80,8 @@ def rows(data: Path) -> Iterator[Row]:
         cases = list(bsds(data, half))
         images = [image for image, _ in cases]
         (ours, found), (theirs, expected) = timed(saw.ncut, images), timed(scikit_image, images[:6])
-        result = f"{region_quality(found, cases)}; on the peer's 6 photos {region_quality(found[:6], cases)[:14]}, peer {region_quality(expected, cases)[:14]}"
+        few = [region_quality(each[:6], cases).split(",")[0] for each in (found, expected)]
+        result = f"{region_quality(found, cases)}; on the peer's 6 photos {few[0]}, peer {few[1]}"
         yield row(
             f"ncut, {len(cases)} photos, {half}", ours, "skimage cut_normalized", theirs, result
         )

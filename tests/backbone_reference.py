@@ -25,8 +25,9 @@ if __name__ == "__main__":
     for name, taps in TAPS.items():
         model = timm.create_model(name, pretrained=True).eval()
         for number, tap in enumerate(taps):
+            key = f"{name.split('.')[0]}-{number}"
 
-            def record(module, inputs, output, key=f"{name.split('.')[0]}-{number}"):
+            def record(module, inputs, output, key=key):
                 found[key] = probe(output.detach().numpy().transpose(0, 2, 3, 1))
 
             model.get_submodule(tap).register_forward_hook(record)

@@ -4,8 +4,6 @@
 __all__ = ['Tensors', 'pair_loss', 'label_loss', 'joint_loss']
 
 # %% ../../nbs/network/losses.ipynb #9ea4abae
-import numpy as np
-
 from ..data.labels import SMOOTH
 from .exposure import BLACK
 from .implicit import solved_shading

@@ -6,8 +6,6 @@ __all__ = ['orthogonalised', 'Muon']
 # %% ../../nbs/network/optimizer.ipynb #58e5d9c1
 from typing import Any
 
-import numpy as np
-
 from .runtime import Tensor, keras, ops
 
 

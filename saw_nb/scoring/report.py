@@ -19,7 +19,7 @@ from ..core.files import InputError, PathLike, whole, write_json, write_text
 from ..core.images import write_image
 from ..data.datasets import Dataset
 from ..data.labels import SMOOTH, label_overlay
-from .comparison import Result, as_frame, evaluate, interval
+from .comparison import Result, as_frame, interval
 from .measure import has_photos, size_in
 from .predictions import Source, controls, folder_sources
 from .protocols import protocol_named
