@@ -43,7 +43,7 @@ def _run(name: str, executed: Path, parameters: dict[str, Any]) -> None:
             own,
             progress_bar={"desc": name, "disable": None},
             execution_timeout=7 * 86_400,
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=["--log-level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         raise InputError(
