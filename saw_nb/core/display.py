@@ -32,7 +32,7 @@ def gallery(*rows: Mapping[str, Array], width: float = 9) -> None:
     import matplotlib.pyplot as plt
 
     columns, first = max(map(len, rows)), next(iter(rows[0].values()))
-    height = len(rows) * (width / columns * first.shape[0] / first.shape[1] + 0.12) + 0.2
+    height = len(rows) * (width / columns * first.shape[0] / first.shape[1] + 0.12) + 0.35
     _, axes = plt.subplots(
         len(rows), columns, figsize=(width, height), squeeze=False, layout="constrained"
     )

@@ -25,7 +25,7 @@ def _first(arcs: Any, steps: Steps, node: int) -> Any:
 
 
 @inlined
-def _head(arcs: Any, steps: Steps, arc: int) -> Any:
+def _head(arcs: Any, steps: Steps, arc: Any) -> Any:
     bits = len(steps) // 4 + 1
     return np.uint32(
         (arc >> bits) + steps[np.uint8(arc & (len(steps) - 1))] if arcs is None else arcs[arc, 0]
@@ -33,7 +33,7 @@ def _head(arcs: Any, steps: Steps, arc: int) -> Any:
 
 
 @inlined
-def _reverse(arcs: Any, steps: Steps, arc: int) -> Any:
+def _reverse(arcs: Any, steps: Steps, arc: Any) -> Any:
     return np.uint32(
         (arc ^ 1) + steps[np.uint8(arc & (len(steps) - 1))] * len(steps)
         if arcs is None

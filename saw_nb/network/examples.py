@@ -90,7 +90,9 @@ def _labelled(data: Dataset, photo: str, teacher: PathLike | None) -> tuple[Arra
 
 def real_example(data: Dataset, teacher: PathLike | None, shape: Shape, rng: Rng) -> Example:
     """A crop of a training photo, zoomed, mirrored and tinted at random."""
-    arrays = _labelled(data, rng.choice(data.ids("train")), teacher)
+    arrays = _labelled(
+        data, rng.choice(data.ids("train")), None if teacher is None else str(teacher)
+    )
     labels = arrays[1]
     size = np.minimum(
         np.multiply(shape, np.exp(rng.uniform(-0.25, 0.35))).astype(int), labels.shape
