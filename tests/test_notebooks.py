@@ -16,7 +16,7 @@ CAN_RENDER = "DRJIT_LIBLLVM_PATH" in os.environ
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: str(path.relative_to(NBS)))
 def test_chapter(path):
-    command = [Path(sys.executable).with_name("nbdev-test"), "--path", path, "--n-workers", "0"]
+    command = [Path(sys.executable).with_name("nbdev-test"), path, "--n-workers", "0"]
     done = subprocess.run(
         command + ["--flags", "render"] * CAN_RENDER, capture_output=True, text=True, timeout=600
     )

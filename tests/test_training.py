@@ -6,6 +6,7 @@ import sys
 import time
 
 import numpy as np
+from safetensors.numpy import load_file
 
 import saw_nb
 from saw_nb.data.furniture import Role
@@ -42,7 +43,11 @@ def test_killed_and_distributed_runs_match_a_plain_one(saw, tmp_path):
     assert killed.wait() != 0 and not (tmp_path / "killed/model.json").exists()
     assert start(tmp_path / "killed").wait(200) == 0 and start(tmp_path / "two", 2).wait(200) == 0
     assert np.allclose(losses(tmp_path / "killed"), losses(tmp_path / "plain"), atol=1e-4)
-    assert np.allclose(losses(tmp_path / "two"), losses(tmp_path / "plain"), atol=0.01)
+    one, two = (
+        load_file(tmp_path / name / "weights.safetensors")["last/kernel"]
+        for name in ("plain", "two")
+    )
+    assert np.abs(two - one).mean() < 0.15 * np.abs(one).mean()
     assert np.ptp(losses(tmp_path / "plain")) > 0.02
 
     command = (
@@ -80,16 +85,18 @@ def test_the_joint_network_learns_from_rooms(tmp_path):
         np.full((2, 3), 0.7),
     )
     np.savez(tmp_path / "0.npz", **wall._asdict())
-    model = saw_nb.train(
-        None,
-        tmp_path / "model",
-        model="joint",
-        pretrained=False,
-        rooms=tmp_path,
-        steps=12,
-        real_photos=False,
+    common = {
+        "model": "joint",
+        "pretrained": False,
+        "rooms": tmp_path,
+        "steps": 12,
+        "real_photos": False,
+    }
+    learning, idle = (
+        losses(saw_nb.train(None, tmp_path / str(rate), learning_rate=rate, **common))
+        for rate in (1e-3, 0)
     )
-    assert losses(model)[-3:].mean() < 0.95 * losses(model)[:3].mean()
+    assert learning[0] == idle[0] and (learning[-4:] < idle[-4:]).all()
 
 
 def test_offline_the_message_says_what_to_fetch(tmp_path):
