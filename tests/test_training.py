@@ -6,7 +6,6 @@ import sys
 import time
 
 import numpy as np
-from safetensors.numpy import load_file
 
 import saw_nb
 from saw_nb.data.furniture import Role
@@ -22,12 +21,12 @@ tf.config.set_logical_device_configuration(
 from saw_nb.network import training
 training.fit = functools.partial(training.fit, save_every=0)
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]) if devices > 1 else None
-training.train(None, out, model="resnet18", pretrained=False, width=8, steps=16, photos=2, learning_rate=0.01, strategy=strategy)
+training.train(None, out, model=sys.argv[3], pretrained=False, width=8, steps=16, photos=2, learning_rate=0.01, strategy=strategy)
 """
 
 
-def start(folder, devices=1):
-    return subprocess.Popen([sys.executable, "-c", SCRIPT, folder, str(devices)])
+def start(folder, devices=1, model="resnet18"):
+    return subprocess.Popen([sys.executable, "-c", SCRIPT, folder, str(devices), model])
 
 
 def losses(folder):
@@ -41,13 +40,15 @@ def test_killed_and_distributed_runs_match_a_plain_one(saw, tmp_path):
         time.sleep(0.02)
     killed.kill()
     assert killed.wait() != 0 and not (tmp_path / "killed/model.json").exists()
-    assert start(tmp_path / "killed").wait(200) == 0 and start(tmp_path / "two", 2).wait(200) == 0
+    assert start(tmp_path / "killed").wait(200) == 0
     assert np.allclose(losses(tmp_path / "killed"), losses(tmp_path / "plain"), atol=1e-4)
-    one, two = (
-        load_file(tmp_path / name / "weights.safetensors")["last/kernel"]
-        for name in ("plain", "two")
-    )
-    assert np.abs(two - one).mean() < 0.15 * np.abs(one).mean()
+    # A strategy draws other initial weights, so both of these go on from the same model.
+    runs = [
+        start(tmp_path / name, count, tmp_path / "plain")
+        for name, count in (("one", 1), ("two", 2))
+    ]
+    assert [run.wait(200) for run in runs] == [0, 0]
+    assert np.allclose(losses(tmp_path / "two"), losses(tmp_path / "one"), atol=0.02)
     assert np.ptp(losses(tmp_path / "plain")) > 0.02
 
     command = (

@@ -98,9 +98,9 @@ def fit(
     done, saved = int(np.isfinite(losses).sum()), time.monotonic()
     failures: list[Exception] = []
 
-    def after_step(_: int, logs: Any = None) -> None:
+    def after_step(_: int, logs: dict[str, float]) -> None:
         nonlocal done, saved
-        loss = float(trainee.get_metrics_result()["loss"])  # the logs hold only the first device's
+        loss = logs["loss"]
         if not np.isfinite(loss):
             raise InputError(f"training diverged at step {done + 1}; try a lower learning rate")
         losses[done], done = loss, done + 1
