@@ -29,6 +29,7 @@ pytestmark = [
     pytest.mark.skipif(not CHROMIUM, reason="the browser tests need chromium on the PATH"),
     pytest.mark.xdist_group("browser"),
 ]
+SAID = "span.mathjax_ignore"  # the status line of an explorer that is not working
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -57,16 +58,22 @@ class Lab:
         expect(self.root.locator(".saw-canvas img").first).to_have_attribute(
             "src", re.compile("blob")
         )
+        expect(self.status.locator(SAID)).to_be_attached()
 
     def picture(self, number):
         return self.root.locator(".saw-canvas img").nth(number)
 
-    def changing(self, number, action):
-        """Do something, and wait for a picture to change."""
-        before = self.picture(number).get_attribute("src")
+    def answered(self, action):
+        """Do something, and wait for a new status line."""
+        self.status.locator(SAID).evaluate("line => line.classList.add('old')")
         action()
+        expect(self.status.locator(f"{SAID}:not(.old)")).to_be_attached()
+
+    def changing(self, number, action):
+        """Do something, and wait for a new picture too, which may come before or after."""
+        before = self.picture(number).get_attribute("src")
+        self.answered(action)
         expect(self.picture(number)).not_to_have_attribute("src", before)
-        expect(self.status).not_to_contain_text("working")
 
     def _drag(self, element, points):
         element.scroll_into_view_if_needed()
@@ -97,14 +104,13 @@ class Lab:
         self.page.keyboard.press("Enter")
 
     def number(self, pattern):
-        return float(
-            re.search(pattern.replace("#", r"([\d,.]*\d)"), self.status.inner_text())[1].replace(
-                ",", ""
-            )
-        )
+        said = self.status.locator(SAID).inner_text()
+        found = re.search(pattern.replace("#", r"([\d,.]*\d)"), said)
+        assert found, said
+        return float(found[1].replace(",", ""))
 
     def save(self):
-        self.press("Save")
+        self.answered(lambda: self.press("Save"))
         expect(self.status).to_contain_text("Saved")
 
     def screenshot(self):
