@@ -2,8 +2,8 @@
 
 # %% auto #0
 __all__ = ['Piece', 'ON_FLOOR', 'ON_WALL', 'Role', 'random_color', 'Palette', 'ornament', 'frame', 'table', 'chair', 'cabinet',
-           'bookcase', 'sofa', 'bed', 'stairs', 'sculpture', 'picture', 'panelling', 'wall_shelf', 'hanging',
-           'model_from']
+           'bookcase', 'sofa', 'bed', 'stairs', 'basin', 'radiator', 'sculpture', 'picture', 'panelling', 'wall_shelf',
+           'hanging', 'model_from']
 
 # %% ../../nbs/data/furniture.ipynb #4021da07
 from collections.abc import Callable
@@ -14,7 +14,19 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Array, Rng
-from .meshes import Mesh, box, curtain, cushion, drape, faceted, join, lump, turned_wood
+from saw_nb.data.meshes import (
+    Mesh,
+    bowl,
+    box,
+    curtain,
+    cushion,
+    drape,
+    faceted,
+    join,
+    lump,
+    turned_wood,
+    wire,
+)
 
 
 class Role(IntEnum):
@@ -68,8 +80,8 @@ Piece = Callable[[Rng, Palette], Mesh]
 
 # %% ../../nbs/data/furniture.ipynb #564892e7
 def ornament(rng: Rng, palette: Palette, size: float) -> Mesh:
-    """A vase, a lump, a plant or a carton of about `size`."""
-    material, kind = palette(Role.THING, 0.2), rng.integers(7)
+    """A vase, a lump, a plant, a bowl, a coil or a carton of about `size`."""
+    material, kind = palette(Role.THING, 0.2), rng.integers(9)
     if kind < 2:
         return turned_wood(
             rng, size * rng.uniform(0.15, 0.5), size * rng.uniform(0.4, 1), material, 16
@@ -80,12 +92,16 @@ def ornament(rng: Rng, palette: Palette, size: float) -> Mesh:
         leaves = rng.normal(0, size / 4, (70, 1, 3)) + rng.normal(0, size / 9, (70, 3, 3))
         pot = turned_wood(rng, size / 4, size / 2, palette(Role.THING, 0.5), 12)
         return join([pot, faceted(leaves, material).moved(y=size)])
+    if kind == 4:
+        return bowl(rng, size * np.array([1, rng.uniform(0.2, 1), 1]), material)
+    if kind == 5:
+        return wire(rng, size, size * rng.uniform(0.02, 0.1), material)
     return box(size * rng.uniform(0.1, 1, 3), material).turned(rng.uniform(0, 3))
 
 
 def _with_clutter(rng: Rng, palette: Palette, parts: list[Mesh], top: tuple[float, ...]) -> Mesh:
     width, height, depth = top
-    for _ in range(rng.integers(6)):
+    for _ in range(rng.integers(9)):
         x, z = rng.uniform(-0.42, 0.42, 2) * (width, depth)
         parts.append(ornament(rng, palette, rng.uniform(0.1, 0.4)).moved(x, height, z))
     return join(parts).moved(z=depth / 2)
@@ -233,6 +249,34 @@ def stairs(rng: Rng, palette: Palette) -> Mesh:
     return join(parts)
 
 
+def basin(rng: Rng, palette: Palette) -> Mesh:
+    """A tub, or a sink on its stand, with a tap."""
+    enamel, tub = palette(Role.TRIM, 0.5), rng.random() < 0.5
+    size, lift = (
+        (rng.uniform((1.2, 0.5, 0.6), (1.8, 0.65, 0.9)), 0.05)
+        if tub
+        else (rng.uniform((0.4, 0.12, 0.35), (0.7, 0.25, 0.55)), 0.7)
+    )
+    parts = [bowl(rng, size, enamel).moved(y=lift), turned_wood(rng, 0.15, lift, enamel)]
+    return join(
+        [
+            *parts,
+            wire(rng, 0.25, 0.012, palette(Role.THING, 0.3)).moved(0, lift + size[1], -size[2] / 2),
+        ]
+    ).moved(z=size[2] / 2 + 0.05)
+
+
+def radiator(rng: Rng, palette: Palette) -> Mesh:
+    """A row of ribs or slats."""
+    gap, height, material = rng.uniform(0.04, 0.12), rng.uniform(0.5, 1.2), palette(Role.TRIM, 0.6)
+    rib = (
+        turned_wood(rng, gap * 0.4, height, material, 10)
+        if rng.random() < 0.5
+        else box((gap * 0.6, height, 0.06), material)
+    )
+    return join(rib.moved(x, 0.1, 0.1) for x in np.arange(-0.5, rng.uniform(0, 0.7), gap))
+
+
 def sculpture(rng: Rng, palette: Palette) -> Mesh:
     """An ornament that is large enough for the floor."""
     return ornament(rng, palette, rng.uniform(0.3, 1)).moved(z=0.4)
@@ -298,6 +342,8 @@ ON_FLOOR: list[Piece] = [
     bookcase,
     sofa,
     sofa,
+    basin,
+    radiator,
     bed,
     stairs,
     sculpture,

@@ -64,7 +64,7 @@ _TASTE = {
     Role.PICTURE: {"doodles": 6, "blotches": 2, "photographed": 1, "plain": 1},
 }
 
-# %% ../../nbs/data/photograph.ipynb #73890c02
+# %% ../../nbs/data/photograph.ipynb #42af2a20
 @kernel
 def _look_up(
     materials: Array, places: Array, stock: Array, choice: Array, maps: Array, gains: Array
@@ -101,7 +101,14 @@ def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
         * 320
         / max(seen.depth.shape[1], 320)
     )
+    sameness = rng.choice([0, 0, 0.3, 0.7]) if seen.objects.max() > 2 else 0
+    shared = (
+        rng.uniform((0.7, 0.3, 0.03), (0.9, 0.55, 0.25))[:, None] * light_color(rng, 0.1) ** 0.2
+    )
     for number in np.unique(seen.materials[::2, ::2]):
+        if rng.random() < sameness:
+            gains[number] = shared[rng.choice([0, 0, 0, 0, 1, 2])]
+            continue
         role = Role(int(seen.roles[number]))
         kinds = [kind for kind, share in _TASTE[role].items() for _ in range(share)]
         kind = kinds[rng.integers(len(kinds))]
@@ -125,7 +132,7 @@ def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
         gains,
     )
 
-# %% ../../nbs/data/photograph.ipynb #1bcc46c2
+# %% ../../nbs/data/photograph.ipynb #8a56c54e
 class Shot(NamedTuple):
     """A photo and its true layers, which hold where `mask` is set."""
 
@@ -177,7 +184,8 @@ def photograph(seen: Rendering, textures: Textures, rng: Rng, *, rough: bool = F
                 grey(layer)[..., None].repeat(3, axis=2) for layer in (albedo, shading)
             )
         # Cameras crush their blacks, so dark paint can look far darker than any paint is.
-        albedo, shading = albedo ** rng.uniform(0.85, 1.75), shading ** rng.uniform(0.8, 1.2)
+        if rng.random() < 0.55:
+            albedo, shading = albedo ** rng.uniform(0.85, 1.75), shading ** rng.uniform(0.8, 1.2)
     bright = np.percentile(
         grey(albedo[::3, ::3] * shading[::3, ::3])[usable[::3, ::3] | ~usable[::3, ::3].any()], 95
     )

@@ -3,13 +3,14 @@
 # %% auto #0
 __all__ = ['TASKS', 'Task', 'Question', 'known_questions', 'tutorial']
 
-# %% ../../nbs/data/questions.ipynb #33030868
+# %% ../../nbs/data/questions.ipynb #24739306
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .annotations import Point
+from ..core.arrays import Mask
+from .annotations import Point, pixel_of
 from .datasets import open_dataset
 from .labels import SHAPE_EDGE
 
@@ -53,7 +54,12 @@ class Question(NamedTuple):
     points: tuple[Point, ...] = ()
     truth: Any = None
 
-# %% ../../nbs/data/questions.ipynb #4912157d
+# %% ../../nbs/data/questions.ipynb #7c8f1bd4
+def _within(mask: Mask, corners: tuple[Point, ...]) -> bool:
+    rows, columns = pixel_of(corners, mask.shape)
+    return bool(mask[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].all())
+
+
 def _square(x: float, y: float) -> tuple[Point, ...]:
     return tuple(
         (x + dx, y + dy) for dx, dy in ((-0.05, -0.06), (0.05, -0.06), (0.05, 0.06), (-0.05, 0.06))
@@ -70,7 +76,9 @@ def known_questions() -> list[Question]:
             sample.geometry(photo),
             list[tuple[str, Any, Any]](),
         )
-        assert notes and geometry
+        truth, dense = sample.truth(photo), sample.extra("dense", photo)
+        assert notes and geometry and truth and dense is not None
+        flat = (dense != SHAPE_EDGE) & truth.mask
         for region in notes.regions[:1]:
             outline, centre = region[[0, 0, 1, 1], [0, 1, 1, 2]], [region.mean(axis=(0, 1))]
             found += [
@@ -79,7 +87,11 @@ def known_questions() -> list[Question]:
                 ("glossy", outline, False),
             ]
             found += [("opaque", centre, True), ("shiny", centre, False), ("shadow", centre, False)]
-        found += [("varying", _square(*point), True) for point in notes.shadow_points[:1]]
+        found += [
+            ("varying", square, True)
+            for point in notes.shadow_points
+            if _within(flat, square := _square(*point))
+        ][:1]
         steps = (
             np.abs(np.diff(geometry.depth, axis=1, append=0))[30:-30, 30:-30]
             * (sample.required_labels(photo) == SHAPE_EDGE)[30:-30, 30:-30]
@@ -91,7 +103,10 @@ def known_questions() -> list[Question]:
         found += [
             ("darker", pair[:2], pair.darker)
             for pair in notes.comparisons
-            if pair.what == "S" and pair.darker != "E"
+            if pair.what == "S"
+            and pair.darker != "E"
+            # On unlike paints, nobody can tell which has less light.
+            and np.allclose(*truth.reflectance[pixel_of(pair[:2], flat.shape)], rtol=0.05)
         ][:1]
         known += [
             Question(

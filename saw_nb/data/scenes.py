@@ -103,7 +103,7 @@ def _wall(
         )
     for pieces, gap in (ON_WALL, 0.9), (ON_FLOOR, 1.4):
         for place in np.arange(rng.uniform(0.4, 1) - length / 2, length / 2 - 0.3, gap):
-            if abs(place - x) > w * 0.7 and rng.random() < 0.65:
+            if abs(place - x) > w * 0.7 and rng.random() < 0.8:
                 objects.append(
                     pieces[rng.integers(len(pieces))](rng, palette).moved(
                         place, *rng.uniform(0, 0.002, 2)
@@ -184,7 +184,7 @@ def room(rng: Rng, models: Sequence[Path] = ()) -> Scene:
                 rng.normal(0, 0.2)
             )
         )
-    for _ in range(rng.integers(1, 6)):
+    for _ in range(rng.integers(2, 7)):
         if models and rng.random() < 0.5:
             piece = model_from(
                 models[int(rng.integers(len(models)))], rng, palette, rng.uniform(0.5, 1.4)
@@ -193,12 +193,12 @@ def room(rng: Rng, models: Sequence[Path] = ()) -> Scene:
             piece = ON_FLOOR[rng.integers(len(ON_FLOOR) - 3)](rng, palette)
         objects.append(
             piece.turned(rng.uniform(0, 7)).moved(
-                *rng.uniform((-0.3, 0, -0.35), (0.3, 0, 0.1)) * size
+                *rng.uniform((-0.3, 0, -0.35), (0.3, 0, 0.05)) * size
             )
         )
-    eye = rng.uniform((-0.25 * width, 1.1, 0.1 * depth), (0.25 * width, 1.9, depth / 2 - 0.9))
+    eye = rng.uniform((-0.25 * width, 1.1, 0.2 * depth), (0.25 * width, 1.9, depth / 2 - 0.7))
     target = rng.uniform((-0.6 * width, 0, -0.5 * depth), (0.6 * width, 1.5, -0.15 * depth))
-    return Scene(objects + shades, palette, lights + lamps, eye, target, rng.uniform(32, 75))
+    return Scene(objects + shades, palette, lights + lamps, eye, target, rng.uniform(40, 80))
 
 # %% ../../nbs/data/scenes.ipynb #81b110b7
 def still_life(rng: Rng, models: Sequence[Path] = ()) -> Scene:
@@ -207,10 +207,10 @@ def still_life(rng: Rng, models: Sequence[Path] = ()) -> Scene:
     paint = palette(Role.THING)
     if kind < 4:
         limbs = [
-            lump(rng, rng.uniform(0.3, 0.8), palette(Role.THING, 0.8), 50)
+            lump(rng, rng.uniform(0.15, 0.8), palette(Role.THING, 0.8), 50)
             .turned(*rng.uniform(0, 7, 3))
-            .moved(*rng.normal((0, 0.3, 0), 0.15))
-            for _ in range(rng.integers(5))
+            .moved(*rng.normal((0, 0.35, 0), 0.2))
+            for _ in range(rng.integers(9))
         ]
         thing = join([lump(rng, 1, paint, 120), *limbs])
     elif kind == 4:
