@@ -25,12 +25,17 @@ export: $(READY)  ## regenerate saw_nb/ from nbs/
 outputs: $(READY)  ## rerun the notebooks and store what they show
 	$(BIN)/python tools/notebooks.py run
 
-JOINT = $(BIN)/saw train --model joint --data "$(DATA)" --rooms out/rooms $(if $(TEXTURES),--textures "$(TEXTURES)")
+ROOMS ?= 1900
+SHORT ?= 400
+LONG ?= 27000
+REFINE ?= 3000
+JOINT = $(BIN)/saw train --data "$(DATA)" --rooms out/rooms $(if $(TEXTURES),--textures "$(TEXTURES)")
 
 weights: $(READY)  ## retrain the shipped model; see saw_nb/weights/README.md
-	$(BIN)/saw render -o out/rooms --count 1335 $(if $(FURNITURE),--furniture "$(FURNITURE)")
-	$(JOINT) --steps 400 -o out/teacher
-	$(JOINT) --steps 14000 --teacher out/teacher -o out/model
+	$(BIN)/saw render -o out/rooms --count $(ROOMS) $(if $(FURNITURE),--furniture "$(FURNITURE)")
+	$(JOINT) --model joint --steps $(SHORT) -o out/teacher
+	$(JOINT) --model joint --steps $(LONG) -o out/long
+	$(JOINT) --model out/long --teacher out/teacher --steps $(REFINE) --learning-rate 5e-4 --seed 1 --keep 0.5 -o out/model
 
 $(READY): settings.ini constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,5 +1,6 @@
 """Commands from a cold start, on small and large inputs, and the explorers' answers."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from timing import Row, row, timed
 
 import saw_nb as saw
@@ -20,11 +22,26 @@ MEASURE = (
 )
 
 
-def command(job: str, *words: object) -> Row:
+def command(job: str, *words: object, **variables: str) -> Row:
     """One run of `saw` in a new process."""
     start, program = time.perf_counter(), Path(sys.executable).with_name("saw")
-    peak = subprocess.check_output([sys.executable, "-c", MEASURE, program, *map(str, words)])
+    line = [sys.executable, "-c", MEASURE, program, *map(str, words)]
+    peak = subprocess.check_output(line, env=os.environ | variables)
     return row(job, time.perf_counter() - start, check=f"{int(peak) * 1024 / 1e9:.2f} GB")
+
+
+def repeated(nyu: Path, guesses: Path, folder: Path, photos: int = 6677) -> int:
+    """Link SAW-NYU and its predictions over and over, to SAW's size. Returns the test split's."""
+    frames = pd.read_csv(nyu / "frames.csv", dtype=str)
+    frames = frames.iloc[np.arange(photos) % len(frames)].reset_index(drop=True)
+    for source, suffix in (nyu / "photos", ".jpg"), (nyu / "labels", ".png"), (guesses, "-s.png"):
+        (folder / source.name).mkdir(parents=True)
+        for new, old in frames.id.items():
+            if (original := source.resolve() / f"{old}{suffix}").exists():
+                (folder / source.name / f"{new}{suffix}").symlink_to(original)
+    frames.assign(id=frames.index).to_csv(folder / "frames.csv", index=False)
+    (folder / "annotations.jsonl").write_text("\n")
+    return int((frames.split == "test").sum())
 
 
 def command_rows(data: Path) -> Iterator[Row]:
@@ -38,6 +55,9 @@ def command_rows(data: Path) -> Iterator[Row]:
             resize(saw.read_image(small), (4000, 6000))
             + np.random.default_rng(0).random((4000, 6000, 1), np.float32) / 50,
         )
+        first = "decompose", small, "-o", out / "first"
+        yield command("saw decompose, converting the network", *first, XDG_CACHE_HOME=name)
+        saw.predict(saw.read_image(small))
         for size, photo, k in ("512 x 340", small, 1), ("24 megapixels", large, 11):
             box = "--box", 100 * k, 50 * k, 400 * k, 300 * k
             for verb, *options in (
@@ -71,6 +91,8 @@ def command_rows(data: Path) -> Iterator[Row]:
         yield command(
             f"saw score, {len(nyu.ids())} photos", "score", out / "guess", "--data", nyu.root
         )
+        count = repeated(nyu.root, out / "guess", big := out / "big")
+        yield command(f"saw score, {count} of 6677 photos", "score", big / "guess", "--data", big)
 
 
 def widget_rows(data: Path) -> Iterator[Row]:

@@ -296,7 +296,7 @@ def render(
 
     render_rooms(out, count, first=first, furniture=furniture)
 
-# %% ../nbs/cli.ipynb #5d574b11
+# %% ../nbs/cli.ipynb #70f69135
 @app.command()
 def score(
     predictions: Annotated[list[Path], Argument(help="Folders of ID-s, ID-r or ID-h files.")],
@@ -377,8 +377,9 @@ def train(
     ] = None,
     teacher: Annotated[
         Path | None,
-        Option(help="A short joint run, whose shading of the real photos keeps a long one honest."),
+        Option(help="A short joint run, whose shading of the real photos steadies a long one."),
     ] = None,
+    keep: Annotated[float, Option(help="The share of the starting weights to mix back in.")] = 0,
 ) -> None:
     """Train a network. Run it again to resume."""
     from saw_nb.network.training import Recipe, train
@@ -399,6 +400,7 @@ def train(
             rooms=rooms,
             textures=textures,
             teacher=teacher,
+            keep=keep,
         )
     )
 

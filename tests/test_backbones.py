@@ -4,13 +4,20 @@ import os
 
 import numpy as np
 import pytest
-from backbone_reference import FILE, IMAGE, probe
+from backbone_reference import FILE, IMAGE, LARGE, probe
 
-
-@pytest.mark.skipif(
+pytestmark = pytest.mark.skipif(
     not os.environ.get("SAW_TEST_DOWNLOADS"),
-    reason="set SAW_TEST_DOWNLOADS=1 to fetch the backbones (600 MB)",
+    reason="set SAW_TEST_DOWNLOADS=1 to fetch the backbones (700 MB)",
 )
+
+
+def test_tokens_equal_pytorch():
+    from saw_nb.network.transformer import make_transformer
+
+    assert np.allclose(probe(make_transformer()(LARGE).numpy()), np.load(FILE)["dinov2"], atol=2e-3)
+
+
 @pytest.mark.parametrize(("name", "features"), [("vgg16", 5568), ("resnet18", 512)])
 def test_taps_equal_pytorch(name, features):
     from saw_nb.network.backbones import make_backbone

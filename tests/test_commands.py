@@ -215,7 +215,9 @@ def test_cutout_segment_and_recolor(saw, tmp_path):
     )
 
 
-def test_tensorflow_is_loaded_only_for_networks_and_quietly(tmp_path):
+def test_tensorflow_is_loaded_only_to_convert_the_network_and_quietly(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
     def run(*words):
         script = "import sys, saw_nb.cli as c\ntry: c.main()\nfinally: print('tensorflow' in sys.modules)"
         done = subprocess.run(
@@ -232,4 +234,7 @@ def test_tensorflow_is_loaded_only_for_networks_and_quietly(tmp_path):
         ["cutout", "--box", 20, 20, 300, 250],
     ):
         assert run(*words, ROOM, "-o", tmp_path) == ("False", "")
-    assert run("predict", ROOM, "-o", tmp_path) == ("True", "")
+    loaded, said = run("predict", ROOM, "-o", tmp_path / "first")
+    assert loaded == "True" and said.startswith("Preparing") and said.count("\n") == 1
+    assert run("predict", ROOM, "-o", tmp_path / "second") == ("False", "")
+    assert np.array_equal(*map(np.load, tmp_path.glob("*/*-h.npy")))

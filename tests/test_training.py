@@ -1,6 +1,7 @@
 """Training survives a kill, splits across devices, and leaves a model that the commands use."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import numpy as np
 import saw_nb
 from saw_nb.data.furniture import Role
 from saw_nb.data.render import Rendering
+from saw_nb.network.prediction import model_folder
 
 SCRIPT = """
 import functools, sys
@@ -66,11 +68,15 @@ def test_killed_and_distributed_runs_match_a_plain_one(saw, tmp_path):
 
 def test_tuning_the_shipped_model_on_labels_keeps_its_decomposition(saw, tmp_path):
     assert saw("train", "-o", tmp_path, "--steps", 3)[0] == 0
+    before = shutil.copytree(model_folder(), tmp_path / "before")  # so that both run on TensorFlow
     image = saw_nb.open_dataset().photo("200000")
     assert np.allclose(
-        saw_nb.decompose(image, model=tmp_path).shading, saw_nb.decompose(image).shading
+        saw_nb.decompose(image, model=tmp_path).shading,
+        saw_nb.decompose(image, model=before).shading,
     )
-    assert not np.allclose(saw_nb.predict(image, model=tmp_path), saw_nb.predict(image))
+    assert not np.allclose(
+        saw_nb.predict(image, model=tmp_path), saw_nb.predict(image, model=before)
+    )
 
 
 def test_the_joint_network_learns_from_rooms(tmp_path):

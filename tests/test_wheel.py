@@ -25,6 +25,9 @@ def test_the_wheel_stands_alone(tmp_path):
     )
     script = "import saw_nb as saw; d = saw.open_dataset(); saw.predict(d.photo('200000')); print(d.root)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "HF_HUB_OFFLINE": "1"}
+    environment["XDG_CACHE_HOME"] = str(
+        tmp_path / "site/saw_nb/__init__.py"
+    )  # cannot be written to
     printed = subprocess.check_output(
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True
     )

@@ -132,7 +132,7 @@ def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
         gains,
     )
 
-# %% ../../nbs/data/photograph.ipynb #8a56c54e
+# %% ../../nbs/data/photograph.ipynb #a742a651
 class Shot(NamedTuple):
     """A photo and its true layers, which hold where `mask` is set."""
 
@@ -185,7 +185,7 @@ def photograph(seen: Rendering, textures: Textures, rng: Rng, *, rough: bool = F
             )
         # Cameras crush their blacks, so dark paint can look far darker than any paint is.
         if rng.random() < 0.55:
-            albedo, shading = albedo ** rng.uniform(0.85, 1.75), shading ** rng.uniform(0.8, 1.2)
+            albedo, shading = albedo ** rng.uniform(0.85, 2.1), shading ** rng.uniform(0.8, 1.2)
     bright = np.percentile(
         grey(albedo[::3, ::3] * shading[::3, ::3])[usable[::3, ::3] | ~usable[::3, ::3].any()], 95
     )

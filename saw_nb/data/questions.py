@@ -54,7 +54,7 @@ class Question(NamedTuple):
     points: tuple[Point, ...] = ()
     truth: Any = None
 
-# %% ../../nbs/data/questions.ipynb #7c8f1bd4
+# %% ../../nbs/data/questions.ipynb #fb08d275
 def _within(mask: Mask, corners: tuple[Point, ...]) -> bool:
     rows, columns = pixel_of(corners, mask.shape)
     return bool(mask[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].all())
@@ -106,7 +106,8 @@ def known_questions() -> list[Question]:
             if pair.what == "S"
             and pair.darker != "E"
             # On unlike paints, nobody can tell which has less light.
-            and np.allclose(*truth.reflectance[pixel_of(pair[:2], flat.shape)], rtol=0.05)
+            and np.ptp(np.log(truth.reflectance[pixel_of(pair[:2], flat.shape)] + 1e-4), 0).max()
+            < 0.05
         ][:1]
         known += [
             Question(

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['Photo', 'unused', 'Explorer']
 
-# %% ../../nbs/explore/base.ipynb #9917af4e
+# %% ../../nbs/explore/base.ipynb #ad5486dd
 import html
 import os
 import tempfile
@@ -120,7 +120,7 @@ class Explorer(widgets.VBox):
 
     def load(self, photo: Photo) -> str | None:
         """Start again on a file or an array; None is a bundled picture."""
-        source = bundled("data/sample/photos/200000.jpg") if photo is None else photo
+        source = bundled("data/sample/photos/200011.jpg") if photo is None else photo
         self.full: Image = (
             read_image(source) if isinstance(source, str | os.PathLike) else as_image(source)
         )

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['DecompositionExplorer']
 
-# %% ../../nbs/explore/decomposition.ipynb #99eef015
+# %% ../../nbs/explore/decomposition.ipynb #a0b6aebb
 from functools import cache
 
 import ipywidgets as widgets
@@ -22,7 +22,8 @@ from ..intrinsic.editing import with_hints
 from ..intrinsic.learned import layers_from_votes
 from ..intrinsic.methods import METHODS, decompose, layers_from_log_shading
 from ..intrinsic.retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
-from ..network.prediction import run_network, softmax, voted_problem, voted_shading
+from ..network.prediction import softmax
+from ..network.votes import all_votes, voted_problem, voted_shading
 
 
 class DecompositionExplorer(Explorer):
@@ -52,7 +53,7 @@ class DecompositionExplorer(Explorer):
         self.guarded(self.load)(photo)
 
     def opened(self) -> None:
-        self.votes, self.linear = run_network(self.image), to_linear(self.image)
+        self.votes, self.linear = all_votes(self.image), to_linear(self.image)
         self.smooth, self.strokes = (
             softmax(self.votes["logits"])[..., SMOOTH],
             np.zeros(self.image.shape[:2], np.uint8),

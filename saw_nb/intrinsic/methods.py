@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'Method', 'layers_from_log_shading', 'method_named', 'decompose']
 
-# %% ../../nbs/intrinsic/methods.ipynb #63725645
+# %% ../../nbs/intrinsic/methods.ipynb #8d50d255
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,8 @@ from .retinex import constant_reflectance, retinex
 from .shen import shen2011
 from .zhao import zhao2012
 from .zhou import zhou2015
-from ..network.prediction import predict, run_network, voted_shading
+from ..network.prediction import predict
+from ..network.votes import all_votes, voted_shading
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Method:
     run: Callable[..., Layers]
     learns: bool = False
 
-# %% ../../nbs/intrinsic/methods.ipynb #51819d86
+# %% ../../nbs/intrinsic/methods.ipynb #8e4d0307
 def layers_from_log_shading(image: Image, small: Image, shading: Plane) -> Layers:
     """Full-size layers of `image`, from the log shading of its `small` copy."""
     linear = to_linear(image)
@@ -72,7 +73,7 @@ def _with_prior(image: Image, *, model: PathLike = "default", **options: Any) ->
 
 
 def _default(image: Image, *, model: PathLike = "default") -> Layers:
-    votes = run_network(image, model, "targets")
+    votes = all_votes(image, model)
     return layers_from_votes(image, votes, voted_shading(votes))
 
 

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['Example', 'rendered_example', 'real_example', 'joint_batch']
 
-# %% ../../nbs/network/examples.ipynb #81f7e63d
+# %% ../../nbs/network/examples.ipynb #924597fe
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -22,8 +22,8 @@ from ..data.scenes import light_color
 from ..data.textures import Textures
 from ..graph.segmentation import ncut
 from .exposure import brightened, exposure_gain
-from .prediction import run_network, voted_shading
 from .sampling import balancing_weights
+from .votes import all_votes, voted_shading
 
 Example = dict[str, Array]
 # Rendered crops, real crops, rows, columns. Small crops give variety, large ones context.
@@ -43,8 +43,12 @@ def _labels_of(path: Path) -> Array:
 def rendered_example(path: Path, textures: Textures, shape: Shape, rng: Rng) -> Example:
     """A freshly painted crop of a rendering."""
     seen, flip = read_rendering(path), rng.choice([1, -1])
-    top, left = (
-        rng.integers(whole - part + 1) for whole, part in zip(seen.depth.shape, shape, strict=True)
+    lively = (_labels_of(path) != SMOOTH) & (seen.objects > 0)
+    top, left = max(  # the liveliest of three, since bare walls teach little
+        rng.integers(np.subtract(lively.shape, shape) + 1, size=(3, 2)),
+        key=lambda corner: np.count_nonzero(
+            lively[corner[0] :, corner[1] :][: shape[0], : shape[1]]
+        ),
     )
 
     def crop(array: Array) -> Array:
@@ -66,25 +70,25 @@ def rendered_example(path: Path, textures: Textures, shape: Shape, rng: Rng) -> 
         * np.array([flip, 1, 1], np.float32),
     }
 
-# %% ../../nbs/network/examples.ipynb #a63d9e88
+# %% ../../nbs/network/examples.ipynb #62f38491
 @lru_cache(1024)
 def _labelled(data: Dataset, photo: str, teacher: PathLike | None) -> tuple[Array, ...]:
-    labels, classes = data.required_labels(photo), data.extra("classes", photo)
-    painted = np.zeros(labels.shape, np.uint8)
+    image, labels = data.photo(photo), data.required_labels(photo)
+    if teacher is None:
+        return as_bytes(image), dilated(labels, 1)
+    painted, classes = np.zeros(labels.shape, np.uint8), data.extra("classes", photo)
     if classes is not None:
         classes = resize_labels(classes, labels.shape)
         painted[erode(classes == _WALL, 4) | erode(classes == _CEILING, 4)] = 1
         painted[dilate(labels == SMOOTH, 4)] = 0  # many of those are posters and tiles
-    image = data.photo(photo)
-    if teacher is None:
-        return as_bytes(image), dilated(labels, 1), painted
-    taught = resize(voted_shading(run_network(image, teacher, "targets")), labels.shape)
+    votes = all_votes(image, teacher)
+    taught = resize(np.dstack([voted_shading(votes), votes["tint"]]), labels.shape)
     return (
         as_bytes(image),
         dilated(labels, 1),
-        painted,
         taught.astype(np.float16),
         ncut(image, regions=40).astype(np.uint8),
+        painted,
     )
 
 
@@ -103,7 +107,7 @@ def real_example(data: Dataset, teacher: PathLike | None, shape: Shape, rng: Rng
         int
     )
     flip, contrast = rng.choice([1, -1]), rng.uniform(0.85, 1.2)
-    image, labels, painted, *lesson = (
+    image, labels, *lesson = (
         array[top : top + size[0], left : left + size[1]][:, ::flip] for array in arrays
     )
     crop = resize(as_image(image), shape) ** contrast
@@ -111,17 +115,21 @@ def real_example(data: Dataset, teacher: PathLike | None, shape: Shape, rng: Rng
     example = {
         "linear": brightened((crop * tint).clip(0, 1)),
         "labels": resize_labels(labels, shape),
-        "painted": resize_labels(painted, shape),
-        "busy": blur(gradient(grey(crop)), 4).clip(0.03, 0.4),
     }
     if lesson:
+        taught = resize(lesson[0].astype(np.float32), shape) * contrast
         example |= {
-            "taught": resize(lesson[0].astype(np.float32), shape) * contrast,
+            "tint": resize(
+                taught[..., 1:] + _log_tint(tint[None, None] ** 2.2), (shape[0] // 4, shape[1] // 4)
+            ),
+            "painted": resize_labels(lesson[2], shape),
+            "busy": blur(gradient(grey(crop)), 4).clip(0.03, 0.4),
+            "taught": taught[..., 0],
             "heeded": example["labels"] != SMOOTH,
         }
     if lesson and rng.random() < 0.5:
         dyes = np.exp(
-            (rng.uniform(-2.2, -0.2, (40, 1)) + rng.normal(0, 0.2, (40, 3)))
+            (rng.uniform(-3.4, -0.2, (40, 1)) + rng.normal(0, 0.2, (40, 3)))
             * (rng.random((40, 1)) < 0.3)
         )
         example["linear"] *= blur(dyes.astype(np.float32)[resize_labels(lesson[1], shape)], 0.8)
@@ -174,5 +182,8 @@ def joint_batch(
     ]
     return batch | {
         "labels": labels.astype(np.int32),
+        "solved": np.array(
+            ["light" in example or "taught" in example for example in both], np.int32
+        ),
         "balance": np.concatenate(balance) * len(both),
     }

@@ -2,23 +2,23 @@
 
 # %% auto #0
 __all__ = ['Outputs', 'model_folder', 'model_fingerprint', 'run_network', 'predict_logits', 'softmax', 'predict',
-           'predict_normals', 'voted_problem', 'voted_shading']
+           'predict_normals']
 
-# %% ../../nbs/network/prediction.ipynb #4375b15d
+# %% ../../nbs/network/prediction.ipynb #405f2794
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Array, Image, Plane, as_image
+from ..core.arrays import Array, Image, as_image
 from ..core.color import unit
 from ..core.files import InputError, PathLike, fingerprint
 from ..core.filters import resize, shrink
-from ..core.solver import Edges, as_edges, solve_grid
+from .compiled import compiled
+from .exposure import padded, unpadded
 
 Outputs = dict[str, Array]
 _LOADING = Lock()
@@ -41,36 +41,23 @@ def model_fingerprint(model: PathLike = "default") -> str:
     return fingerprint(model_folder(model) / "weights.safetensors")
 
 
-def _merged_views(name: str, views: Array) -> Array:
-    """The mean of an output for the photo and, if there is one, for its mirror image."""
-    if len(views) == 1:
-        return views[0]
-    other = cv2.flip(views[1], 1).reshape(views[0].shape)
-    if name in ("targets", "weights"):  # a pixel's right-hand pair is its neighbour's in the mirror
-        other[:, :-1, 0] = other[:, 1:, 0]
-    if name in ("targets", "normals"):
-        other[..., 0] *= -1
-    return (views[0] + other) / 2
-
-
 @lru_cache(2)
 def _runner(folder: Path, _written: int) -> Callable[[Image], Outputs]:
-    from saw_nb.network.runtime import tf
-    from saw_nb.network.store import load_model
+    if folder == model_folder().resolve():
+        prepare, forward, restore = padded, compiled(folder), unpadded
+    else:
+        from saw_nb.network.runtime import tf
+        from saw_nb.network.store import load_model
 
-    network, spec = load_model(folder)
-    views = 2 if spec["architecture"] == "joint" else 1
-    compiled = tf.function(network, autograph=False).get_concrete_function(
-        tf.TensorSpec([views, None, None, 3])
-    )
+        network, _ = load_model(folder)
+        prepare, restore = network.prepare, network.restore
+        forward = tf.function(network, autograph=False).get_concrete_function(
+            tf.TensorSpec([1, None, None, 3])
+        )
 
     def run(image: Image) -> Outputs:
-        prepared = network.prepare(image)
-        outputs = compiled(tf.constant(np.stack([prepared, prepared[:, ::-1]][:views])))
-        return {
-            name: network.restore(_merged_views(name, output.numpy()), image)
-            for name, output in outputs.items()
-        }
+        outputs = forward(prepare(image)[None])
+        return {name: restore(np.array(x)[0], image) for name, x in outputs.items()}
 
     return run
 
@@ -112,18 +99,3 @@ def predict_normals(image: ArrayLike, *, model: PathLike = "default") -> Array:
     """(H, W, 3) unit surface normals: x to the right, y up, z towards the camera."""
     photo = as_image(image)
     return unit(resize(run_network(photo, model, "normals")["normals"], photo.shape))
-
-# %% ../../nbs/network/prediction.ipynb #5245ef73
-def voted_problem(votes: Outputs) -> tuple[Edges, Edges]:
-    """The network's weights and targets in the solver's shapes."""
-    return as_edges(votes["weights"]), as_edges(votes["targets"])
-
-
-def voted_shading(votes: Outputs, problem: tuple[Edges, Edges] | None = None) -> Plane:
-    """Log shading at working size. `problem` replaces the network's own, after edits."""
-    return solve_grid(
-        *problem or voted_problem(votes),
-        pull=votes["pull"][..., 0],
-        anchor=votes["anchor"][..., 0],
-        tolerance=1e-3,
-    )

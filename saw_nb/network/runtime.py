@@ -3,8 +3,9 @@
 # %% auto #0
 __all__ = ['ops', 'layers', 'Tensor', 'fastest_precision', 'precision']
 
-# %% ../../nbs/network/runtime.ipynb #03b6a524
+# %% ../../nbs/network/runtime.ipynb #1a17235c
 import importlib
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,25 +13,15 @@ from typing import Any
 
 from llvmlite.binding import get_host_cpu_features
 
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    saved = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-
+from .quiet import silence
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-with _silence():
+with silence():
     tf: Any = importlib.import_module("tensorflow")
     keras: Any = importlib.import_module("keras")
     GPUS = len(tf.config.list_physical_devices("GPU"))
-tf.get_logger().setLevel("ERROR")
+for logger in "tensorflow", "absl":
+    logging.getLogger(logger).setLevel("ERROR")
 ops: Any = keras.ops
 layers: Any = keras.layers
 Tensor = Any

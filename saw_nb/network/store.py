@@ -3,13 +3,14 @@
 # %% auto #0
 __all__ = ['FORMAT', 'Spec', 'build', 'write_tensors', 'read_tensors', 'save_model', 'load_model']
 
-# %% ../../nbs/network/store.ipynb #640ba4ff
+# %% ../../nbs/network/store.ipynb #8a188e50
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from ..core.arrays import Array
 from ..core.files import InputError, PathLike, read_json, reading, whole, write_json
 from .hypercolumn import Hypercolumn
 from .joint import Joint
@@ -34,17 +35,22 @@ def _own_weights(network: keras.Model, spec: Spec) -> dict[str, Any]:
     return {"/".join(w.path.split("/")[-2:]): w for w in network.weights if id(w) not in borrowed}
 
 
-def write_tensors(path: Path, variables: dict[str, Any], dtype: Any = None) -> None:
+def _compact(name: str, values: Array) -> dict[str, Array]:
+    """Half precision; or for a large kernel, bytes with a scale for each output."""
+    if values.size < 100_000:
+        return {name: values.astype(np.float16)}
+    scale = np.abs(values).reshape(-1, values.shape[-1]).max(axis=0).clip(1e-20) / 127
+    return {name: np.rint(values / scale).astype(np.int8), f"{name}.scale": scale}
+
+
+def write_tensors(path: Path, variables: dict[str, Any], *, compact: bool = False) -> None:
     """Save named variables, whole or not at all."""
+    arrays: dict[str, Array] = {}
+    for name, variable in variables.items():
+        values = np.array(variable.numpy(), order="C")
+        arrays |= _compact(name, values) if compact else {name: values}
     with whole(path) as draft:
-        draft.write_bytes(
-            save(
-                {
-                    name: np.array(value.numpy(), dtype, order="C")
-                    for name, value in variables.items()
-                }
-            )
-        )
+        draft.write_bytes(save(arrays))
 
 
 def read_tensors(path: Path, variables: dict[str, Any]) -> None:
@@ -52,12 +58,12 @@ def read_tensors(path: Path, variables: dict[str, Any]) -> None:
     with reading(path):
         stored = load_file(path)
         for name, variable in variables.items():
-            variable.assign(stored[name].astype(variable.dtype))
+            variable.assign(stored[name].astype(variable.dtype) * stored.get(f"{name}.scale", 1))
 
 
 def save_model(network: keras.Model, spec: Spec, folder: PathLike, **notes: Any) -> None:
-    """Write a model folder, with its weights in half precision."""
-    write_tensors(Path(folder) / "weights.safetensors", _own_weights(network, spec), np.float16)
+    """Write a model folder."""
+    write_tensors(Path(folder) / "weights.safetensors", _own_weights(network, spec), compact=True)
     write_json(Path(folder) / "model.json", {"format": FORMAT, "spec": spec, **notes})
 
 

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['Recipe', 'plot_losses', 'train']
 
-# %% ../../nbs/network/training.ipynb #8a149b1d
+# %% ../../nbs/network/training.ipynb #0f12c8f5
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -44,6 +44,7 @@ class Recipe:
     rooms: PathLike | None = None
     textures: PathLike | None = None
     teacher: PathLike | None = None
+    keep: float = 0.0  # the share of the starting weights that is mixed back in at the end
     real_photos: bool = True
     normals: float = 0.1
 
@@ -83,7 +84,7 @@ def _lesson(
         Muon(rate, beta_2=0.99, global_clipnorm=2.0),
     )
 
-# %% ../../nbs/network/training.ipynb #531c4219
+# %% ../../nbs/network/training.ipynb #b6ad4dc9
 def _claim(folder: Path, run: dict[str, Any]) -> None:
     path = folder / "run.json"
     if (folder / CHECKPOINT).exists() or (folder / "model.json").exists():
@@ -135,6 +136,8 @@ def train(
         (dataset.required_labels(photo) != UNLABELLED).any() for photo in dataset.ids("train")
     ):
         raise InputError(f"{dataset.root}: the train split has no labels")
+    if not 0 <= recipe.keep <= 1:
+        raise InputError("keep is a share, from 0 to 1")
     rooms = sorted(Path(recipe.rooms).glob("[0-9]*.npz")) if recipe.rooms else []
     if not rooms and (recipe.rooms or model == "joint"):
         raise InputError(
@@ -148,7 +151,7 @@ def train(
         "textures": bool(recipe.textures),
     }
     run["teacher"] = recipe.teacher and model_fingerprint(recipe.teacher)
-    _claim(folder, run)
+    _claim(folder, run | {"keep": None})  # it leaves the checkpoint alone, so it may change
 
     if recipe.teacher:  # load it now, outside the strategy and in full precision
         run_network(np.zeros((1, 1, 3), np.float32), recipe.teacher, "targets")
@@ -158,6 +161,7 @@ def train(
     )
     with strategy.scope(), precision(fastest_precision()):
         network, spec = _start(model, recipe)
+        first = [np.array(variable.numpy()) for variable in network.weights]
         losses = fit(
             network,
             *_lesson(network, spec, dataset, recipe, rooms),
@@ -165,6 +169,8 @@ def train(
             steps=recipe.steps,
             seed=recipe.seed,
         )
+    for variable, values in zip(network.weights, first, strict=True):
+        variable.assign(recipe.keep * values + (1 - recipe.keep) * variable.numpy())
     _report(folder, losses)
     save_model(network, spec, folder, dataset=repr(dataset), run=run, version=__version__)
     return folder

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['WEIGHTS_URL', 'STRIDE', 'weights_file', 'caffe_message', 'read_caffe', 'compare_with']
 
-# %% ../../nbs/network/zhou.ipynb #8b76bef0
+# %% ../../nbs/network/zhou.ipynb #c645928e
 import os
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array, Image
-from ..core.files import InputError, reading
+from ..core.files import InputError, cache_folder, reading
 from ..core.filters import resize
 from .prediction import softmax
 
@@ -22,7 +22,7 @@ _MEAN = np.array([104, 117, 123], np.float32)  # blue, green, red
 
 def weights_file() -> Path:
     """Where the authors' weights belong: `$SAW_ZHOU_WEIGHTS`, or else the user's cache."""
-    return Path(os.environ.get("SAW_ZHOU_WEIGHTS") or Path.home() / ".cache/saw_nb/rref.caffemodel")
+    return Path(os.environ.get("SAW_ZHOU_WEIGHTS") or cache_folder() / "rref.caffemodel")
 
 
 def caffe_message() -> Any:
