@@ -759,6 +759,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                               'saw_nb/network/backbones.py')},
             'saw_nb.network.compiled': { 'saw_nb.network.compiled._convert': ( 'network/compiled.html#_convert',
                                                                                'saw_nb/network/compiled.py'),
+                                         'saw_nb.network.compiled._convert_apart': ( 'network/compiled.html#_convert_apart',
+                                                                                     'saw_nb/network/compiled.py'),
                                          'saw_nb.network.compiled._converted': ( 'network/compiled.html#_converted',
                                                                                  'saw_nb/network/compiled.py'),
                                          'saw_nb.network.compiled._invoke': ('network/compiled.html#_invoke', 'saw_nb/network/compiled.py'),

@@ -215,7 +215,7 @@ def test_cutout_segment_and_recolor(saw, tmp_path):
     )
 
 
-def test_tensorflow_is_loaded_only_to_convert_the_network_and_quietly(tmp_path, monkeypatch):
+def test_commands_are_quiet_and_do_without_tensorflow(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
     def run(*words):
@@ -235,6 +235,6 @@ def test_tensorflow_is_loaded_only_to_convert_the_network_and_quietly(tmp_path, 
     ):
         assert run(*words, ROOM, "-o", tmp_path) == ("False", "")
     loaded, said = run("predict", ROOM, "-o", tmp_path / "first")
-    assert loaded == "True" and said.startswith("Preparing") and said.count("\n") == 1
+    assert loaded == "False" and said.startswith("Preparing") and said.count("\n") == 1
     assert run("predict", ROOM, "-o", tmp_path / "second") == ("False", "")
     assert np.array_equal(*map(np.load, tmp_path.glob("*/*-h.npy")))

@@ -3,11 +3,14 @@
 # %% auto #0
 __all__ = ['OUTPUTS', 'compiled']
 
-# %% ../../nbs/network/compiled.ipynb #c08c21bc
+# %% ../../nbs/network/compiled.ipynb #5523385b
+import os
+import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
@@ -24,12 +27,12 @@ from .quiet import silence
 OUTPUTS = "logits", "targets", "weights", "pull", "anchor", "brightness", "tint", "normals"
 
 
-def _convert(folder: Path) -> dict[str, Array]:
+def _convert(folder: str, target: str) -> None:
     from saw_nb.network.runtime import tf
     from saw_nb.network.store import load_model
     from saw_nb.network.transformer import FEATURES
 
-    network, _ = load_model(folder)
+    network, _ = load_model(Path(folder))
 
     def votes(linear: Array, tokens: Array) -> list[Array]:
         named = network.vote(linear, tokens)
@@ -43,9 +46,22 @@ def _convert(folder: Path) -> dict[str, Array]:
         with silence():
             return np.frombuffer(converter.convert(), np.uint8)
 
-    return {"look": part(network.look, 3, in_bytes=True), "vote": part(votes, 3, FEATURES)}
+    parts = {"look": part(network.look, 3, in_bytes=True), "vote": part(votes, 3, FEATURES)}
+    Path(target).write_bytes(save(parts))
 
-# %% ../../nbs/network/compiled.ipynb #8b2e2c6e
+
+def _convert_apart(folder: Path) -> bytes:
+    """In another process, because TensorFlow never gives its memory back."""
+    script = "import sys, saw_nb.network.compiled as c; c._convert(*sys.argv[1:])"
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with TemporaryDirectory() as scratch:
+        target = Path(scratch) / "parts"
+        subprocess.run(
+            [sys.executable, "-P", "-c", script, folder, target], env=variables, check=True
+        )
+        return target.read_bytes()
+
+# %% ../../nbs/network/compiled.ipynb #a0d20f9d
 def _converted(folder: Path) -> dict[str, Array]:
     import saw_nb
 
@@ -55,13 +71,13 @@ def _converted(folder: Path) -> dict[str, Array]:
     with suppress(OSError, SafetensorError):
         return load(path.read_bytes())
     print("Preparing the network for this computer; later runs start at once.", file=sys.stderr)
-    parts = _convert(folder)
+    parts = _convert_apart(folder)
     with suppress(OSError):
         for stale in set(path.parent.glob(f"{owner}-*.compiled")) - {path}:
             stale.unlink()
         with whole(path) as draft:
-            draft.write_bytes(save(parts))
-    return parts
+            draft.write_bytes(parts)
+    return load(parts)
 
 
 def _invoke(part: Any, *inputs: Array) -> list[Array]:
