@@ -3,10 +3,8 @@
 # %% auto #0
 __all__ = ['forward_differences', 'Joint']
 
-# %% ../../nbs/network/joint.ipynb #ce191a17
+# %% ../../nbs/network/joint.ipynb #c48e7cd6
 from typing import Any
-
-import numpy as np
 
 from .backbones import make_backbone
 from .exposure import BLACK, padded, unpadded
