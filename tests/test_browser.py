@@ -245,6 +245,9 @@ def test_browser_cutout(lab):
 def test_browser_recolor(lab):
     lab.open("RecolorExplorer()", "recolored")
     lab.draw((0.3, 0.5), changes=1)
+    selected = lab.number("# pixels")
+    lab.slide("wand", -10, changes=1)
+    assert lab.number("# pixels") < selected
     lab.screenshot()
     lab.slide("soften shadows", 30, changes=1)
     lab.save()
