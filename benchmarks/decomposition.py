@@ -9,12 +9,12 @@ from scipy.sparse.linalg import spsolve
 from timing import Row, row, timed
 
 import saw_nb as saw
+from saw_nb.app.experiment import available_methods
 from saw_nb.core.arrays import Plane
 from saw_nb.core.color import to_linear
 from saw_nb.core.filters import resize
 from saw_nb.core.images import read_pixels
 from saw_nb.core.solver import Edges, inflow, laplacian, solve_grid
-from saw_nb.experiment import available_methods
 from saw_nb.intrinsic.retinex import log_brightness, retinex_problem, same_paint
 from saw_nb.scoring.reflectance import local_error
 

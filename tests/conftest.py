@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from saw_nb.cli import main
+from saw_nb.app.cli import main
 
 
 @pytest.fixture(scope="session")

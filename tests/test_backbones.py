@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(
 
 
 def test_tokens_equal_pytorch():
-    from saw_nb.network.transformer import make_transformer
+    from saw_nb.joint.transformer import make_transformer
 
     assert np.allclose(probe(make_transformer()(LARGE).numpy()), np.load(FILE)["dinov2"], atol=2e-3)
 

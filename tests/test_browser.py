@@ -18,8 +18,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import saw_nb
 from saw_nb.core.images import read_pixels
-from saw_nb.data.campaign import Campaign
-from saw_nb.data.questions import TASKS, tutorial
+from saw_nb.crowd.campaign import Campaign
+from saw_nb.crowd.questions import TASKS, tutorial
 from saw_nb.explore.annotate import _mirrored
 
 CHROMIUM = (

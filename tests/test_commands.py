@@ -219,7 +219,7 @@ def test_commands_are_quiet_and_do_without_tensorflow(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
     def run(*words):
-        script = "import sys, saw_nb.cli as c\ntry: c.main()\nfinally: print('tensorflow' in sys.modules)"
+        script = "import sys, saw_nb.app.cli as c\ntry: c.main()\nfinally: print('tensorflow' in sys.modules)"
         done = subprocess.run(
             [sys.executable, "-c", script, *map(str, words)],
             capture_output=True,

@@ -9,9 +9,9 @@ import time
 import numpy as np
 
 import saw_nb
-from saw_nb.data.furniture import Role
-from saw_nb.data.render import Rendering
-from saw_nb.network.prediction import model_folder
+from saw_nb.models.prediction import model_folder
+from saw_nb.rooms.furniture import Role
+from saw_nb.rooms.render import Rendering
 
 SCRIPT = """
 import functools, sys
@@ -20,7 +20,7 @@ out, devices = sys.argv[1], int(sys.argv[2])
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * devices
 )
-from saw_nb.network import training
+from saw_nb.models import training
 training.fit = functools.partial(training.fit, save_every=0)
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]) if devices > 1 else None
 training.train(None, out, model=sys.argv[3], pretrained=False, width=8, steps=16, photos=2, learning_rate=0.01, strategy=strategy)
@@ -110,7 +110,7 @@ def test_offline_the_message_says_what_to_fetch(tmp_path):
     command = [
         sys.executable,
         "-c",
-        "from saw_nb.cli import main; main()",
+        "from saw_nb.app.cli import main; main()",
         "train",
         "--model",
         "vgg16",

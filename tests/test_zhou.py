@@ -5,7 +5,12 @@ import pytest
 
 import saw_nb as saw
 from saw_nb.core.filters import resize
-from saw_nb.network.zhou import STRIDE, caffe_message, compare_with, weights_file
+from saw_nb.intrinsic.baselines.zhou_network import (
+    STRIDE,
+    caffe_message,
+    compare_with,
+    weights_file,
+)
 
 SHAPES = {
     "Convolution1": (16, 3, 3, 3),

@@ -23,28 +23,43 @@ def tool(name: str, *words: str | Path, cwd: Path | None = None) -> None:
     subprocess.run([Path(sys.executable).with_name(name), *words], check=True, cwd=cwd)
 
 
+def modules(root: Path) -> dict[Path, str]:
+    """The text of each module of the package under `root`."""
+    return {p.relative_to(root): p.read_text("utf-8") for p in root.glob("saw_nb/**/*.py")}
+
+
+def differences() -> dict[Path, str | None]:
+    """What each stale or missing module should hold; None for one that has lost its notebook."""
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copytree("nbs", Path(name) / "nbs")
+        shutil.copy("pyproject.toml", name)
+        tool("nbdev-export", cwd=Path(name))
+        fresh = modules(Path(name))
+    ours = modules(Path())
+    return {path: fresh.get(path) for path in fresh | ours if fresh.get(path) != ours.get(path)}
+
+
 @app.command()
 def export() -> None:
-    """Format and clean the notebooks, and regenerate the package."""
+    """Format and clean the notebooks, and regenerate the modules that changed.
+
+    The others keep their dates, so that numba does not compile them again.
+    """
     tool("ruff", "format", "--quiet", "nbs")
     tool("nbdev-clean")
-    tool("nbdev-export")
+    for path, source in differences().items():
+        if source is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(exist_ok=True, parents=True)
+            path.write_text(source, "utf-8")
 
 
 @app.command()
 def check() -> None:
     """Fail if a generated module is stale, missing, or has lost its notebook."""
-
-    def modules(root: Path) -> dict[Path, str]:
-        return {p.relative_to(root): p.read_text("utf-8") for p in root.glob("saw_nb/**/*.py")}
-
-    with tempfile.TemporaryDirectory() as name:
-        shutil.copytree("nbs", Path(name) / "nbs")
-        shutil.copy("pyproject.toml", name)
-        tool("nbdev-export", cwd=Path(name))
-        fresh, ours = modules(Path(name)), modules(Path())
-    if wrong := sorted(str(path) for path in fresh | ours if fresh.get(path) != ours.get(path)):
-        sys.exit(f"stale or orphaned (delete orphans, then `make export`): {' '.join(wrong)}")
+    if wrong := sorted(map(str, differences())):
+        sys.exit(f"stale or orphaned (run `make export`): {' '.join(wrong)}")
 
 
 @app.command()

@@ -14,22 +14,13 @@ import numpy as np
 import PIL.Image
 
 from ..core.arrays import Image, Labels, Linear, Mask, as_bytes, as_image
+from ..core.classes import SHADOW_EDGE, SHAPE_EDGE, SMOOTH, UNLABELLED
 from ..core.color import to_linear, to_srgb
 from ..core.files import InputError, PathLike, bundled, fingerprint, read_json, reading
 from ..core.filters import fitted
 from ..core.images import read_image, read_pixels
 from .annotations import Annotations, Record, parse
-from saw_nb.data.labels import (
-    PAPER,
-    SHADOW_EDGE,
-    SHAPE_EDGE,
-    SMOOTH,
-    UNLABELLED,
-    Geometry,
-    LabelSettings,
-    dilated,
-    make_labels,
-)
+from .labels import PAPER, Geometry, LabelSettings, dilated, make_labels
 
 SPLITS = ("train", "val", "test")
 SHADING_RANGE = 4  # the shading that white stands for in the sample set's files

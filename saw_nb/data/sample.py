@@ -12,16 +12,17 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from ..core.arrays import Array, Labels, Mask, Plane, Rng, as_bytes, as_image
+from ..core.classes import SHADOW_EDGE, SMOOTH
 from ..core.color import grey, to_linear, to_srgb
 from ..core.files import PathLike, whole, write_text
 from ..core.filters import dilate, gradient
 from ..core.images import write_image
 from .annotations import Annotations, Comparison, Point, as_record
 from .datasets import SHADING_RANGE
-from .labels import SHADOW_EDGE, SMOOTH, Geometry, make_labels
-from .photograph import Shot, dense_labels, photograph
-from .render import render_number
-from .textures import Textures
+from .labels import Geometry, make_labels
+from ..rooms.photograph import Shot, dense_labels, photograph
+from ..rooms.render import render_number
+from ..rooms.textures import Textures
 
 
 def _centre(pixel: Array, shape: tuple[int, ...]) -> Point:

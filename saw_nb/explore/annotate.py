@@ -15,8 +15,8 @@ import numpy as np
 
 from ..core.arrays import Array, Image, as_bytes
 from ..core.files import InputError, PathLike
-from ..data.campaign import Campaign
-from ..data.questions import TASKS, Question
+from ..crowd.campaign import Campaign
+from ..crowd.questions import TASKS, Question
 from .base import Explorer
 from .canvas import Canvas, in_pixels
 

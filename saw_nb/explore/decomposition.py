@@ -10,20 +10,20 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..core.arrays import Array, Image
+from ..core.classes import SMOOTH
 from ..core.color import to_linear
 from ..core.display import CYAN, GREEN, tinted
 from ..core.jit import in_threads
 from ..core.layers import Layers, write_layers
 from ..core.solver import solve_grid
-from ..data.labels import SMOOTH
 from .base import Explorer, Photo, unused
 from .canvas import Canvas, stroke_mask
 from ..intrinsic.editing import with_hints
 from ..intrinsic.learned import layers_from_votes
 from ..intrinsic.methods import METHODS, decompose, layers_from_log_shading
 from ..intrinsic.retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
-from ..network.prediction import softmax
-from ..network.votes import all_votes, voted_problem, voted_shading
+from ..joint.votes import all_votes, voted_problem, voted_shading
+from ..models.prediction import softmax
 
 
 class DecompositionExplorer(Explorer):

@@ -10,16 +10,16 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from ..core.arrays import Array
-from ..core.batch import each
+from ..core.classes import SMOOTH
 from ..core.display import GREEN, RED, YELLOW, heat_overlay, tinted
 from ..core.files import PathLike
 from ..core.filters import dilate
 from ..core.images import write_image
-from ..data.labels import SMOOTH
+from ..core.parallel import each
 from .base import Photo, unused
 from .canvas import Canvas
 from .labels import DatasetExplorer
-from ..network.prediction import predict
+from ..models.prediction import predict
 from ..scoring.precision import curve
 from ..scoring.protocols import PROTOCOLS
 from ..scoring.tally import confusion, tally_heatmap

@@ -7,17 +7,13 @@ __all__ = ['DatasetExplorer', 'LabelExplorer']
 import ipywidgets as widgets
 import numpy as np
 
+from ..core.classes import CLASS_NAMES, label_overlay
 from ..core.files import PathLike, whole
 from ..core.filters import resize
+from ..core.normals import normals_from_depth
 from ..data.annotations import Annotations
 from ..data.datasets import open_dataset
-from saw_nb.data.labels import (
-    CLASS_NAMES,
-    LabelSettings,
-    label_overlay,
-    make_labels,
-    normals_from_depth,
-)
+from ..data.labels import LabelSettings, make_labels
 from .base import Explorer, Photo, unused
 from .canvas import Canvas
 

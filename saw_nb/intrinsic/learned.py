@@ -11,8 +11,8 @@ from ..core.color import grey, to_linear
 from ..core.filters import resize, shrink
 from ..core.guided import enlarge_guided
 from ..core.layers import Layers
-from ..network.exposure import BLACK, exposure_gain
-from ..network.prediction import Outputs
+from ..joint.exposure import BLACK, exposure_gain
+from ..models.prediction import Outputs
 
 # %% ../../nbs/intrinsic/learned.ipynb #f1d97e46
 DEEP_SHADOW = 0.05

@@ -12,22 +12,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Image, Plane, as_image
+from ..core.classes import SMOOTH
 from ..core.color import grey, to_linear
 from ..core.files import InputError, PathLike
 from ..core.filters import WORKING_SIDE, shrink
 from ..core.guided import enlarge_guided
 from ..core.layers import Layers
-from ..data.labels import SMOOTH
-from .bell import bell2014
-from .color_retinex import color_retinex
-from .garces import garces2012
+from .baselines.bell import bell2014
+from .baselines.color_retinex import color_retinex
+from .baselines.garces import garces2012
+from .baselines.shen import shen2011
+from .baselines.zhao import zhao2012
+from .baselines.zhou import zhou2015
 from .learned import layers_from_votes
 from .retinex import constant_reflectance, retinex
-from .shen import shen2011
-from .zhao import zhao2012
-from .zhou import zhou2015
-from ..network.prediction import predict
-from ..network.votes import all_votes, voted_shading
+from ..joint.votes import all_votes, voted_shading
+from ..models.prediction import predict
 
 
 @dataclass(frozen=True)

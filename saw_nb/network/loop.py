@@ -17,8 +17,8 @@ from tqdm.auto import tqdm
 
 from ..core.arrays import Array, Rng
 from ..core.files import InputError
+from ..models.store import read_tensors, write_tensors
 from .runtime import Tensor, keras, ops, tf
-from .store import read_tensors, write_tensors
 
 Batch = dict[str, Array]
 CHECKPOINT = "checkpoint.safetensors"

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array
-from ..core.batch import each
+from ..core.classes import SMOOTH
 from ..core.files import InputError
+from ..core.parallel import each
 from ..data.datasets import Dataset
-from ..data.labels import SMOOTH
 from .measure import Measured, has_photos, measure
 from .precision import RECALLS, Score, area, pooled, precision_at
 from .predictions import Source

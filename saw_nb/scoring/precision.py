@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Array, Labels
+from ..core.classes import BALANCE, CLASS_NAMES, SMOOTH
 from ..core.files import InputError
-from ..data.labels import BALANCE, CLASS_NAMES, SMOOTH, class_shares
+from ..data.labels import class_shares
 from .protocols import Protocol, protocol_named
 from .tally import Tally, confusion, tally_heatmap, tally_shading
 

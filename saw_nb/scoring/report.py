@@ -14,11 +14,11 @@ import pandas as pd
 
 from .. import __version__
 from ..core.arrays import Image, as_image
+from ..core.classes import SMOOTH, label_overlay
 from ..core.color import exposed
 from ..core.files import InputError, PathLike, whole, write_json, write_text
 from ..core.images import write_image
 from ..data.datasets import Dataset
-from ..data.labels import SMOOTH, label_overlay
 from .comparison import Result, as_frame, interval
 from .measure import has_photos, size_in
 from .predictions import Source, controls, folder_sources

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Array, Image, Labels, Plane, as_image, matching
+from ..core.classes import SMOOTH
 from ..core.color import grey
 from ..core.files import InputError
 from ..core.filters import gradient, local_maximum
-from ..data.labels import SMOOTH
 from .protocols import Protocol
 
 FILTER_SIZE = 10  # section 5.1
