@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from saw_nb.graph.selection import Scissors as Scissors
     from saw_nb.graph.selection import magic_wand as magic_wand
     from saw_nb.intrinsic.editing import recolor as recolor
-    from saw_nb.intrinsic.editing import soften_shadows as soften_shadows
     from saw_nb.intrinsic.methods import METHODS as METHODS
     from saw_nb.intrinsic.methods import decompose as decompose
+    from saw_nb.intrinsic.shadows import soften_shadows as soften_shadows
     from saw_nb.models.prediction import predict as predict
     from saw_nb.models.prediction import predict_normals as predict_normals
     from saw_nb.models.training import train as train

@@ -107,8 +107,9 @@ def recolor_file(
     from saw_nb.core.color import exposed
     from saw_nb.graph.grabcut import grabcut
     from saw_nb.graph.selection import magic_wand
-    from saw_nb.intrinsic.editing import recolor, soften_shadows
+    from saw_nb.intrinsic.editing import recolor
     from saw_nb.intrinsic.methods import decompose
+    from saw_nb.intrinsic.shadows import soften_shadows
 
     if sum(map(bool, (box, at, mask))) != bool(color or texture) or not (
         color or texture or soften

@@ -14,8 +14,9 @@ from ..core.images import read_image, write_image
 from ..core.layers import Layers
 from .base import Photo, unused
 from .cutout import Selector
-from ..intrinsic.editing import recolor, soften_shadows
+from ..intrinsic.editing import recolor
 from ..intrinsic.methods import decompose
+from ..intrinsic.shadows import soften_shadows
 
 
 class RecolorExplorer(Selector):
