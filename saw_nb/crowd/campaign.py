@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'SENTINEL_EVERY', 'FEWEST_SENTINELS', 'PASS_MARK', 'Answer', 'Answers', 'Campaign']
 
-# %% ../../nbs/crowd/campaign.ipynb #2e23772b
+# %% ../../nbs/crowd/campaign.ipynb #cell-2
 import hashlib
 import time
 import uuid
@@ -23,8 +23,9 @@ from ..core.images import read_image, write_image
 from .candidates import shadow_candidate
 from .questions import TASKS, Question, known_questions, tutorial
 from .votes import Vote, cubam, majority
-from ..data.annotations import Annotations, Comparison, Point, as_record
+from ..data.annotations import Annotations, Comparison, Point
 from ..data.datasets import SPLITS, Saw, open_dataset
+from ..data.records import as_record
 from ..data.triangles import triangulate
 
 FORMAT = 1
@@ -74,7 +75,7 @@ class Answers:
             if count >= FEWEST_SENTINELS and marks[worker, True] < PASS_MARK * count
         }
 
-# %% ../../nbs/crowd/campaign.ipynb #774bc1fc
+# %% ../../nbs/crowd/campaign.ipynb #cell-4
 class Campaign:
     """A folder of photos and answers. `votes` workers answer each question: 1 unless set, and 5 in the paper."""
 

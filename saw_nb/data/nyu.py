@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['build_saw_nyu']
 
-# %% ../../nbs/data/nyu.ipynb #ad2e29e4
+# %% ../../nbs/data/nyu.ipynb #cell-2
 import shutil
 import zipfile
 from pathlib import Path
@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from ..core.files import InputError, PathLike, bundled, reading, whole
 from ..core.images import write_image
-from .datasets import SawNyu
+from .saw_nyu import SawNyu
 
 
 def build_saw_nyu(mat: PathLike, out: PathLike, labels: PathLike | None = None) -> Path:
@@ -30,7 +30,7 @@ def build_saw_nyu(mat: PathLike, out: PathLike, labels: PathLike | None = None) 
         for photo, frame in tqdm(SawNyu(draft).frames.items(), "frames", disable=None):
             # MATLAB stores its arrays with the axes reversed.
             write_image(draft / "photos" / f"{photo}.jpg", file["images"][int(photo)].T)
-            depth = file["depths"][int(photo)].T / float(frame["max_depth_m"])
+            depth = file["depths"][int(photo)].T / frame.max_depth_m
             write_image(
                 draft / "depth" / f"{photo}.png", (depth * 255).clip(0, 255).astype(np.uint8)
             )

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['constant_regions', 'shadow_points', 'comparisons', 'make_sample']
 
-# %% ../../nbs/data/sample.ipynb #7eacbea1
+# %% ../../nbs/data/sample.ipynb #cell-2
 import json
 from pathlib import Path
 
@@ -17,9 +17,10 @@ from ..core.color import grey, to_linear, to_srgb
 from ..core.files import PathLike, whole, write_text
 from ..core.filters import dilate, gradient
 from ..core.images import write_image
-from .annotations import Annotations, Comparison, Point, as_record
-from .datasets import SHADING_RANGE
+from .annotations import Annotations, Comparison, Point
 from .labels import Geometry, make_labels
+from .records import as_record
+from .saw_nyu import SHADING_RANGE
 from ..rooms.photograph import Shot, dense_labels, photograph
 from ..rooms.render import render_number
 from ..rooms.textures import Textures
@@ -91,7 +92,7 @@ def comparisons(layer: Plane, mask: Mask, what: str, rng: Rng, each: int) -> lis
         for i in np.concatenate(kinds)
     ]
 
-# %% ../../nbs/data/sample.ipynb #134d765b
+# %% ../../nbs/data/sample.ipynb #cell-5
 def _write_room(folder: Path, number: int, textures: Textures) -> tuple[Annotations, float]:
     rng, seen = np.random.default_rng(number), render_number(number, shape=(288, 384), samples=32)
     shot, dense, depth = (
