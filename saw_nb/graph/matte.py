@@ -2,8 +2,8 @@
 
 # %% auto #0
 __all__ = ['BAND', 'FADING', 'PURITY', 'FAINT', 'OFF_LINE', 'RIDGE', 'STEPS', 'MASK_TRUST', 'TRUST_DOUBLES', 'BLIND_TRUST',
-           'COLOR_TRUST', 'STRETCH', 'DETAIL_RIDGE', 'LARGEST_SIDE', 'outline_distance', 'nearby_color', 'along_line',
-           'matte', 'foreground']
+           'SAME_COLOR', 'COLOR_TRUST', 'STRETCH', 'DETAIL_RIDGE', 'LARGEST_SIDE', 'outline_distance', 'nearby_color',
+           'along_line', 'matte', 'foreground']
 
 # %% ../../nbs/graph/matte.ipynb #0acb383b
 import cv2
@@ -157,7 +157,8 @@ def _solve_band(
 # benchmark and seven of the GrabCut set.
 MASK_TRUST = 0.007  # lambda on the outline
 TRUST_DOUBLES = 8  # pixels from the outline
-BLIND_TRUST = 0.4  # lambda where F and B are the same; half that where they are FAINT apart
+BLIND_TRUST = 3.0  # lambda where F and B are the same
+SAME_COLOR = 0.05  # the distance between F and B at which that has halved
 COLOR_TRUST = 0.04  # mu at full confidence
 STRETCH = 1.15
 
@@ -177,7 +178,7 @@ def _fitted_alpha(image: Image, rough: Plane) -> Plane:
         front = nearby_color(image, share)[band]
         back = nearby_color(image, 1 - share)[band]
         opinion, confidence = along_line(image[band], front, back)
-        mask_trust = far + BLIND_TRUST / (1 + (length(front - back) / FAINT) ** 4)
+        mask_trust = far + BLIND_TRUST / (1 + (length(front - back) / SAME_COLOR) ** 4)
         color_trust = COLOR_TRUST * confidence
         pulled = mask_trust * rough[band] + color_trust * opinion
         solved = _solve_band(rows, diagonal, alpha, band, mask_trust + color_trust, pulled)
