@@ -12,8 +12,9 @@ from ..core.display import outlined, tinted
 from ..core.files import InputError
 from ..core.filters import resize
 from ..core.images import write_image
-from .base import Explorer, Photo, unused
-from .canvas import Canvas, in_pixels, stroke_mask
+from .base import Explorer
+from .canvas import Canvas, Stroke, in_pixels, stroke_masks
+from .files import Source, unused
 from ..graph.grabcut import GrabCut
 from ..graph.selection import Scissors, magic_wand
 
@@ -77,7 +78,9 @@ class Selector(Explorer):
                 self.scissors.select(self.anchors) if len(self.anchors) > 2 else self.mask & False
             )
         else:
-            stroke = stroke_mask(points, self.image.shape, self.view.brush)
+            stroke = stroke_masks((Stroke(points, self.view.brush_width(), 0),), self.image.shape)[
+                0
+            ]
             if self.cut:
                 self.mask = self.cut.edit(
                     **{"foreground" if tool == "object" else "background": stroke}
@@ -104,11 +107,11 @@ class Selector(Explorer):
 class CutoutExplorer(Selector):
     """GrabCut, the wand and the scissors. Saves a PNG with alpha, at the photo's own size."""
 
-    def __init__(self, photo: Photo = None) -> None:
+    def __init__(self, photo: Source = None) -> None:
         from skimage.data import coffee
 
         super().__init__("cutout")
-        self.lay_out(self.tools, [self.view, self.side])
+        self.lay_out(self.tools, pictures=[self.view, self.side])
         self.guarded(self.load)(resize(coffee(), (280, 420)) if photo is None else photo)
 
     def redraw(self) -> str:

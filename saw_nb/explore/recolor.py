@@ -12,8 +12,8 @@ import ipywidgets as widgets
 from ..core.arrays import Image, Mask
 from ..core.images import read_image, write_image
 from ..core.layers import Layers
-from .base import Photo, unused
 from .cutout import Selector
+from .files import Source, unused
 from ..intrinsic.editing import recolor
 from ..intrinsic.methods import decompose
 from ..intrinsic.shadows import soften_shadows
@@ -22,7 +22,7 @@ from ..intrinsic.shadows import soften_shadows
 class RecolorExplorer(Selector):
     """Repaint a selection and soften shadows. Saves at the photo's own size."""
 
-    def __init__(self, photo: Photo = None) -> None:
+    def __init__(self, photo: Source = None) -> None:
         super().__init__("recolored")
         self.color = self.control(widgets.ColorPicker(value="#3f8f9f"), "colour")
         self.texture = self.control(
@@ -36,7 +36,7 @@ class RecolorExplorer(Selector):
         self.lay_out(
             self.tools,
             [self.color, self.texture, self.pattern, self.soften],
-            [self.view, self.side],
+            pictures=[self.view, self.side],
         )
         self.guarded(self.load)(photo)
 
