@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['Array', 'Image', 'Linear', 'Plane', 'Mask', 'Labels', 'Shape', 'Rng', 'MAX_PIXELS', 'OVERSHOOT', 'BACKDROP',
-           'as_array', 'layout_hint', 'check_size', 'picture_bands', 'unit_range', 'split_alpha', 'as_image',
+           'as_array', 'layout_hint', 'check_size', 'picture_bands', 'unit_range', 'opacity', 'split_alpha', 'as_image',
            'as_bytes', 'with_alpha', 'matching']
 
 # %% ../../nbs/core/arrays.ipynb #d8b01408
@@ -92,19 +92,23 @@ def unit_range(array: Array) -> Array:
 BACKDROP = 0.5  # the sRGB grey that stands in for a wholly transparent pixel
 
 
+def opacity(band: Array) -> Plane | None:
+    """An alpha channel from 0 to 1; None if it is opaque all over."""
+    alpha = unit_range(band)
+    if not alpha.any():
+        raise InputError("the image is wholly transparent: its last channel, alpha, is all 0")
+    return None if alpha.min() == 1 else alpha
+
+# %% ../../nbs/core/arrays.ipynb #a55f274d
 def split_alpha(pixels: ArrayLike) -> tuple[Image, Plane | None]:
-    """An `Image`, and its opacity from 0 to 1; None if it is opaque all over."""
+    """An `Image`, and its `opacity`."""
     bands = picture_bands(pixels)
     count = bands.shape[2]
     image = unit_range(bands[..., :3] if count > 2 else bands[..., :1].repeat(3, axis=2))
-    if count in (1, 3):
-        return image, None
-    alpha = unit_range(bands[..., -1])
-    if alpha.min() == 1:
-        return image, None
-    if not alpha.any():
-        raise InputError("the image is wholly transparent: its last channel, alpha, is all 0")
-    return np.where(alpha[..., None] > 0, image, np.float32(BACKDROP)), alpha
+    alpha = opacity(bands[..., -1]) if count in (2, 4) else None
+    if alpha is not None:
+        image = np.where(alpha[..., None] > 0, image, np.float32(BACKDROP))
+    return image, alpha
 
 # %% ../../nbs/core/arrays.ipynb #a9cccdff
 def as_image(pixels: ArrayLike) -> Image:

@@ -8,21 +8,25 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from .decoders import RAW_SUFFIXES
 from .files import InputError, PathLike
 from .images import PHOTO_SUFFIXES
 
 # %% ../../nbs/core/folders.ipynb #9cc13c2b
+def _photos_in(folder: Path) -> list[Path]:
+    files = sorted(file for file in folder.iterdir() if file.is_file() and file.name[0] != ".")
+    photos = [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
+    if photos:
+        return photos
+    if any(file.suffix.lower() in RAW_SUFFIXES for file in files):
+        raise InputError(f"{folder}: this folder holds only raw files; develop them first")
+    raise InputError(f"{folder}: this folder holds no photos")
+
+# %% ../../nbs/core/folders.ipynb #05356219
 def find_photos(places: Iterable[PathLike]) -> list[Path]:
-    """The files among `places`, and the photos directly inside the folders among them."""
+    """The files among `places`, and the photos directly inside the folders among them, once each."""
     found = []
-    for place in map(Path, places):
-        inside = sorted(place.iterdir()) if place.is_dir() else []
-        inside = [
-            p
-            for p in inside
-            if p.suffix.lower() in PHOTO_SUFFIXES and p.is_file() and p.name[0] != "."
-        ]
-        if place.is_dir() and not inside:
-            raise InputError(f"{place}: this folder holds no photos")
-        found += inside or [place]
-    return list(dict.fromkeys(Path(os.path.abspath(path)) for path in found))
+    for place in places:
+        path = Path(os.path.abspath(place))
+        found += _photos_in(path) if path.is_dir() else [path]
+    return list(dict.fromkeys(found))

@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['RECORDS', 'State', 'remember', 'is_ours', 'check_replaceable', 'output_file', 'locked', 'discard', 'sweep_drafts',
-           'output_folder']
+           'results_folder', 'output_folder']
 
 # %% ../../nbs/core/outputs.ipynb #7e7df300
 import glob
@@ -131,6 +131,17 @@ def sweep_drafts(files: Iterable[Path]) -> None:
             if place / f"{draft.name.rpartition('-')[0]}-" in prefixes and draft.is_file():
                 draft.unlink(missing_ok=True)
 
+# %% ../../nbs/core/outputs.ipynb #3a2647e4
+def results_folder(path: PathLike) -> Path:
+    """The full path of a folder that results can be written to. It need not exist yet."""
+    folder = Path(os.path.realpath(os.path.expanduser(path)))
+    nearest = next(place for place in (folder, *folder.parents) if os.path.exists(place))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: this is a file, and a folder is needed")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest}: no permission to write here")
+    return folder
+
 # %% ../../nbs/core/outputs.ipynb #5bd3bb55
 @contextmanager
 def output_folder(
@@ -148,16 +159,15 @@ def output_folder(
     With `clear`, what `command` wrote there before, and not again now, is deleted once the block
     succeeds. `adopt` says that the folder is known to hold results from before we kept records.
     """
-    folder = Path(os.path.realpath(os.path.expanduser(path)))
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: this is a file, and a folder is needed")
+    folder = results_folder(path)
     inputs = list(inputs)
     started = folder / RECORDS / f"{command}.started"
     with locked(folder, command):
+        killed_at = started.stat().st_mtime_ns if started.exists() else None
         before = _states(folder, patterns)
         unrecorded = adopt and not _written_by(folder, command)
         for file, (written, *_) in before.items():
-            if unrecorded or (started.exists() and written >= started.stat().st_mtime_ns):
+            if unrecorded or (killed_at is not None and written >= killed_at):
                 remember(folder, file, command)
             if not force:
                 check_replaceable(folder, file, inputs)
@@ -170,7 +180,8 @@ def output_folder(
             for file in fresh:
                 remember(folder, file, command)
             started.unlink(missing_ok=True)
-        sweep_drafts(fresh)
+        if killed_at is not None:
+            sweep_drafts(fresh)
         if clear:
             for file in set(_written_by(folder, command)) - fresh:
                 discard(folder, file)
