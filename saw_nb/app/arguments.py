@@ -5,7 +5,7 @@ __all__ = ['Photos', 'Out', 'Data', 'Model', 'Fit', 'Jobs', 'Scheduler', 'Force'
 
 # %% ../../nbs/app/arguments.ipynb #bc4b6ab9
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,17 +27,23 @@ Force = Annotated[
     Option("--force", help="Replace files even if saw did not write them, or they were edited."),
 ]
 
-
+# %% ../../nbs/app/arguments.ipynb #61f5b690
 def batch_command(
     job: Callable[..., None],
     options: dict[str, Any],
     suffixes: list[str],
-    photos: list[Path],
+    photos: list[Path] | Mapping[str, Path],
     out: Path,
     *,
     weights: str = "",
-    **where: Any,
+    force: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> None:
+    """Run `job` with `options` on each photo. List those that failed, and then exit with 1.
+
+    `weights` is a fingerprint of whatever else the results depend on.
+    """
     from saw_nb import __version__
     from saw_nb.app.batch import run_batch
 
@@ -47,13 +53,16 @@ def batch_command(
         out,
         suffixes=suffixes,
         settings=(options, weights, __version__),
-        **where,
+        force=force,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     for line in failures:
         print(f"saw: {line}", file=sys.stderr)
     if failures:
         raise Exit(1)
 
-
+# %% ../../nbs/app/arguments.ipynb #0033e3fb
 def located(model: str) -> str:
+    """The name of the shipped model, or the full path of another."""
     return model if model == "default" else str(Path(model).absolute())
