@@ -3,22 +3,20 @@
 # %% auto #0
 __all__ = ['download', 'build_nyu', 'labels', 'render']
 
-# %% ../../nbs/app/data_commands.ipynb #83ca0a0f
+# %% ../../nbs/app/data_commands.ipynb #cell-2
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from .arguments import Out
+from .arguments import Force, Out
 
-# %% ../../nbs/app/data_commands.ipynb #bcbf5321
+# %% ../../nbs/app/data_commands.ipynb #cell-3
+_PARTS = "splits, labels, images, annotations, depth, iiw, nyuv2, or a baseline such as bell2014."
+
+
 def download(
-    parts: Annotated[
-        list[str],
-        Argument(
-            help="splits, labels, images, annotations, depth, iiw, nyuv2, or a baseline such as bell2014."
-        ),
-    ],
+    parts: Annotated[list[str], Argument(help=_PARTS)],
     out: Out = Path("downloads"),
     base_url: Annotated[str | None, Option(help="A mirror that holds the same file names.")] = None,
 ) -> None:
@@ -27,33 +25,37 @@ def download(
 
     print(*download(parts, out, base_url=base_url), sep="\n")
 
-
+# %% ../../nbs/app/data_commands.ipynb #cell-4
 def build_nyu(mat: Annotated[Path, Argument(help="nyu_depth_v2_labeled.mat")], out: Out) -> None:
     """Build SAW-NYU from NYUv2's photos and this project's model-made labels."""
     from saw_nb.data.nyu import build_saw_nyu
 
     print(build_saw_nyu(mat, out))
 
-
+# %% ../../nbs/app/data_commands.ipynb #cell-5
 def labels(
     data: Annotated[Path | None, Argument(help="A dataset folder.")] = None,
     *,
     out: Out,
     dilate: Annotated[bool, Option(help="Thicken the edges, for training.")] = False,
+    force: Force = False,
 ) -> None:
     """Write label maps (ID.npy): 0 shape edge, 1 shadow edge, 2 smooth, 100 unlabelled."""
-    from saw_nb.app.jobs import write_labels
+    from saw_nb.data.export import write_labels
 
-    print(f"{write_labels(data, out, dilate)} label maps in {out}")
+    print(f"{write_labels(data, out, dilate=dilate, force=force)} label maps in {out}")
 
-
+# %% ../../nbs/app/data_commands.ipynb #cell-6
 def render(
     out: Out,
-    count: int = 1000,
-    first: int = 0,
+    count: Annotated[int, Option(help="How many scenes.")] = 1000,
+    first: Annotated[int, Option(help="The number of the first, which is also its seed.")] = 0,
     furniture: Annotated[Path | None, Option(help="A folder of .obj or .glb models.")] = None,
 ) -> None:
     """Render synthetic rooms to train the joint network on. Run it again to resume."""
+    from saw_nb.core.checks import whole_number
     from saw_nb.rooms.render import render_rooms
 
+    whole_number(count, "--count", low=1)
+    whole_number(first, "--first")
     render_rooms(out, count, first=first, furniture=furniture)

@@ -25,8 +25,8 @@ from .questions import TASKS, Question, known_questions, tutorial
 from .votes import Vote, cubam, majority
 from ..data.annotations import Annotations, Comparison, Point
 from ..data.datasets import SPLITS, Saw, open_dataset
+from ..data.outlines import triangulate
 from ..data.records import as_record
-from ..data.triangles import triangulate
 
 FORMAT = 1
 SENTINEL_EVERY, FEWEST_SENTINELS, PASS_MARK = 6, 4, 0.7

@@ -3,16 +3,21 @@
 # %% auto #0
 __all__ = ['RELEASED', 'PARTS', 'fetch', 'unpack', 'download']
 
-# %% ../../nbs/data/download.ipynb #99d533ff
+# %% ../../nbs/data/download.ipynb #cell-2
 import http.client
-import urllib.error
+import shutil
+import sys
 import urllib.request
 import zipfile
+import zlib
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 from tqdm.auto import tqdm
 
+from ..core.checks import choice
 from ..core.files import InputError, PathLike, reading, whole, write_text
 
 _SAW = "https://s3.amazonaws.com/labelmaterial/release/cvpr2017_saw"
@@ -46,46 +51,73 @@ PARTS = (
     }
 )
 
+# %% ../../nbs/data/download.ipynb #cell-4
+_BEGINNINGS = {".zip": (b"PK",), ".mat": (b"MATLAB", b"\x89HDF")}
+_PEEK = 512  # bytes
 
+
+def _fault(beginning: bytes, suffix: str) -> str | None:
+    """Why a file that begins like this cannot be a `suffix` file; None if it can."""
+    if beginning.startswith(_BEGINNINGS[suffix]):
+        return None
+    if b"<html" in beginning.lower() or b"<!doctype" in beginning.lower():
+        return f"this is a web page, not a {suffix} file"
+    return f"this is not a {suffix} file"
+
+# %% ../../nbs/data/download.ipynb #cell-7
+def _receive(reply: Any, start: int, path: Path) -> None:
+    """Write a reply into the `.part` file of `path`, from the byte `start`."""
+    block = reply.read(_PEEK)
+    if start == 0 and (fault := _fault(block, path.suffix)):
+        raise InputError(f"{fault}; the data may have moved, and --base-url names a mirror")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    total = None if reply.length is None else start + len(block) + reply.length
+    bar = tqdm(desc=path.name, initial=start, total=total, unit="B", unit_scale=True, disable=None)
+    with bar, open(f"{path}.part", "ab") as file:
+        file.truncate(start)
+        version = reply.headers["ETag"] or reply.headers["Last-Modified"] or '"unknown"'
+        write_text(f"{path}.tag", version)
+        while block:
+            bar.update(file.write(block))
+            block = reply.read(1 << 18)
+    if reply.length:
+        raise ConnectionError("the connection closed early; run the command again to resume")
+
+# %% ../../nbs/data/download.ipynb #cell-8
+def _check_whole(file: Path, suffix: str) -> None:
+    """Open a finished download, which fails if it was cut short by a server that gave no length."""
+    if suffix == ".zip":
+        zipfile.ZipFile(file).close()
+    else:
+        import h5py
+
+        h5py.File(file).close()
+
+# %% ../../nbs/data/download.ipynb #cell-9
 def fetch(url: str, path: Path) -> None:
-    """Download to `path`, carrying on from an earlier attempt if the remote file is still the same."""
-    part, tag = Path(f"{path}.part"), Path(f"{path}.tag")
-    # Asking again for the last byte we have keeps the range valid even if we have them all.
-    start = max(part.stat().st_size - 1, 0) if part.exists() and tag.exists() else 0
-    headers = {"Range": f"bytes={start}-", "If-Range": tag.read_text()} if start else {}
+    """Download to `path`, carrying on from an earlier attempt if the remote file is the same."""
+    part = Path(f"{path}.part")
+    tag = Path(f"{path}.tag")
+    start = 0
+    headers = {}
+    if part.exists() and tag.exists() and part.stat().st_size > 1:
+        start = part.stat().st_size - 1  # the last byte again, so the range is never empty
+        headers = {"Range": f"bytes={start}-", "If-Range": tag.read_text()}
     try:
         with urllib.request.urlopen(
             urllib.request.Request(url, headers=headers), timeout=60
         ) as reply:
-            start, left = start * (reply.status == 206), reply.length
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with (
-                part.open("ab") as file,
-                tqdm(
-                    desc=path.name,
-                    initial=start,
-                    total=left and start + left,
-                    unit="B",
-                    unit_scale=True,
-                    disable=None,
-                ) as bar,
-            ):
-                file.truncate(start)
-                write_text(
-                    tag, reply.headers["ETag"] or reply.headers["Last-Modified"] or '"unknown"'
-                )
-                while block := reply.read(1 << 18):
-                    bar.update(file.write(block))
-            if reply.length:
-                raise ConnectionError(
-                    "the connection closed early; run the command again to resume"
-                )
+            _receive(reply, start if reply.status == http.client.PARTIAL_CONTENT else 0, path)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise InputError(f"{url}: {error}") from error
+    try:
+        _check_whole(part, path.suffix)
+    except (OSError, zipfile.BadZipFile) as error:
+        raise InputError(f"{url}: the file is cut short or damaged; try again to resume") from error
     part.replace(path)
     tag.unlink()
 
-
+# %% ../../nbs/data/download.ipynb #cell-11
 def unpack(archive: Path, folder: Path) -> None:
     """Extract a zip as the new `folder`, without the folder that wraps its contents if it has one."""
     with whole(folder) as draft, reading(archive), zipfile.ZipFile(archive) as file:
@@ -93,6 +125,9 @@ def unpack(archive: Path, folder: Path) -> None:
         for name in names:
             if not (draft / name).resolve().is_relative_to(draft.resolve()):
                 raise InputError(f"its entry {name!r} points outside the folder")
+        needed = sum(entry.file_size for entry in file.infolist())
+        if needed > shutil.disk_usage(folder.parent).free:
+            raise InputError(f"it unpacks to {needed / 1e9:.1f} GB, more than the disk has free")
         file.extractall(draft, names)
         inside = list(draft.iterdir())
         if len(inside) == 1 and inside[0].is_dir() and not inside[0].name.startswith("saw_data-"):
@@ -101,17 +136,39 @@ def unpack(archive: Path, folder: Path) -> None:
                 entry.rename(draft / entry.name)
             wrapper.rmdir()
 
+# %% ../../nbs/data/download.ipynb #cell-13
+def _set_aside(file: Path) -> Path:
+    names = (Path(f"{file}.bad{number or ''}") for number in count())
+    return file.rename(next(name for name in names if not name.exists()))
 
+
+def _fetch_unless_sound(url: str, file: Path) -> None:
+    if file.exists():
+        try:
+            return _check_whole(file, file.suffix)
+        except (OSError, zipfile.BadZipFile):
+            print(f"saw: {file} is damaged; it is now {_set_aside(file).name}", file=sys.stderr)
+    fetch(url, file)
+
+# %% ../../nbs/data/download.ipynb #cell-14
 def download(parts: Sequence[str], out: PathLike, *, base_url: str | None = None) -> list[Path]:
     """Fetch and unpack those of `parts` that `out` does not hold yet. Returns their places."""
-    for part in parts:
-        if part not in PARTS:
-            raise InputError(f"there is no part '{part}'; choose from {', '.join(PARTS)}")
-    for host, name, place in (PARTS[part] for part in parts):
-        target, file = Path(out) / place, Path(out) / name
-        if not target.exists() and not file.exists():
-            fetch(f"{(base_url or host).rstrip('/')}/{name}", file)
-        if not target.exists():
+    wanted = [PARTS[choice(part, "a part", PARTS)] for part in parts]
+    folder = Path(out).expanduser()
+    for host, name, place in wanted:
+        file = folder / name
+        target = folder / place
+        if any(target.glob("[!.]*")):
+            continue
+        _fetch_unless_sound(f"{(base_url or host).rstrip('/')}/{name}", file)
+        if file == target:
+            continue
+        try:
             unpack(file, target)
-            file.unlink()
-    return [Path(out) / PARTS[part][2] for part in parts]
+        except InputError as error:
+            if isinstance(error.__cause__, zipfile.BadZipFile | zlib.error):
+                _set_aside(file)
+                raise InputError(f"{error}; run the command again to fetch it afresh") from error
+            raise
+        file.unlink()
+    return [folder / place for _, _, place in wanted]

@@ -14,7 +14,7 @@ from ..core.classes import SHADOW_EDGE, SHAPE_EDGE, SMOOTH, UNLABELLED
 from ..core.files import InputError, fingerprint
 from ..core.images import read_image, read_pixels
 from .annotations import Annotations
-from .labels import PAPER, Geometry, LabelSettings, make_labels
+from .labels import PAPER, Geometry, LabelSettings, paint_labels
 
 SPLITS = ("train", "val", "test")
 
@@ -32,6 +32,7 @@ class Dataset:
 
     about = ""  # said wherever the dataset's numbers are
     photo_file = "{}"  # a photo's place under the root, with {} for its id
+    label_folder = "labels"  # where stored labels are, if there are any
     has_splits = True  # without them, every photo is in the test split
 
     def __init__(self, root: Path) -> None:
@@ -116,7 +117,7 @@ class Dataset:
         notes = self.annotations(photo)
         if notes is None:
             raise InputError(f"{self.root}: photo {photo} has no annotations to make labels from")
-        return make_labels(notes, self.photo(photo).shape, self.geometry(photo), settings)
+        return paint_labels(notes, self.photo(photo).shape, self.geometry(photo), settings)
 
     def exported_labels(self, photo: str, dilation: int) -> Labels:
         """What `saw labels` writes."""

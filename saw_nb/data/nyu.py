@@ -12,26 +12,38 @@ import h5py
 import numpy as np
 from tqdm.auto import tqdm
 
+from ..core.arrays import Array
 from ..core.files import InputError, PathLike, bundled, reading, whole
 from ..core.images import write_image
-from .saw_nyu import SawNyu
+from .frames import read_frames
 
 
+def _read_frame(mat: Path, number: int) -> tuple[Array, Array]:
+    """A frame's photo and its depth in metres. MATLAB stores them with the axes reversed."""
+    with reading(mat), h5py.File(mat) as file:
+        if number >= len(file["images"]):
+            raise InputError(f"it has {len(file['images'])} frames, and NYUv2 has 1,449")
+        return file["images"][number].T, file["depths"][number].T
+
+# %% ../../nbs/data/nyu.ipynb #cell-3
 def build_saw_nyu(mat: PathLike, out: PathLike, labels: PathLike | None = None) -> Path:
     """Write the new folder `out` from `nyu_depth_v2_labeled.mat` and the project's labels."""
     source = Path(labels or bundled("data/saw-nyu"))
-    if Path(out).exists() and any(Path(out).iterdir()):
-        raise InputError(f"{out}: this folder is not empty; choose a new one")
-    with whole(out) as draft, reading(mat), h5py.File(mat) as file:
+    out = Path(out).expanduser().resolve()
+    if out.is_file() or any(out.glob("*")):
+        raise InputError(f"{out}: this is not an empty folder; choose a new one")
+    with whole(out) as draft:
         with zipfile.ZipFile(source / "labels.zip") as archive:
             archive.extractall(draft)
         for name in "frames.csv", "annotations.jsonl":
             shutil.copyfile(source / name, draft / name)
-        for photo, frame in tqdm(SawNyu(draft).frames.items(), "frames", disable=None):
-            # MATLAB stores its arrays with the axes reversed.
-            write_image(draft / "photos" / f"{photo}.jpg", file["images"][int(photo)].T)
-            depth = file["depths"][int(photo)].T / frame.max_depth_m
-            write_image(
-                draft / "depth" / f"{photo}.png", (depth * 255).clip(0, 255).astype(np.uint8)
-            )
-    return Path(out)
+        for photo, frame in tqdm(
+            read_frames(source / "frames.csv").items(), "frames", disable=None
+        ):
+            pixels, depth = _read_frame(Path(mat), int(photo))
+            if not np.isfinite(depth).all():
+                raise InputError(f"{mat}: the depth of frame {photo} holds NaN or infinity")
+            levels = (depth / frame.max_depth_m * 255).clip(0, 255).astype(np.uint8)
+            write_image(draft / "photos" / f"{photo}.jpg", pixels)
+            write_image(draft / "depth" / f"{photo}.png", levels)
+    return out

@@ -17,7 +17,7 @@ from ..core.files import InputError, PathLike, whole, write_text
 from ..core.filters import dilate, gradient
 from ..core.images import read_image, read_pixels, write_image
 from .annotations import Annotations, Point
-from .labels import Geometry, make_labels
+from .labels import Geometry, paint_labels
 from .records import as_record
 from .saw_nyu import SHADING_RANGE
 from .true_annotations import comparisons, constant_regions, shadow_points
@@ -77,7 +77,7 @@ def _write_room(folder: Path, number: int, textures: Textures) -> tuple[Annotati
     geometry = Geometry(
         seen.depth.astype(np.float32), seen.normals.astype(np.float32), seen.objects
     )
-    labels = make_labels(notes, _SHAPE, geometry)
+    labels = paint_labels(notes, _SHAPE, geometry)
     write_image(folder / "labels" / f"{number}.png", labels, compression=9)
     return notes, float(geometry.depth.max())
 

@@ -28,7 +28,6 @@ class SawNyu(Dataset):
     """A folder with `frames.csv`, `annotations.jsonl`, `photos/` and `labels/`."""
 
     photo_file = "photos/{}.jpg"
-    label_folder = "labels"
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
