@@ -54,8 +54,11 @@ def render(
 ) -> None:
     """Render synthetic rooms to train the joint network on. Run it again to resume."""
     from saw_nb.core.checks import whole_number
-    from saw_nb.rooms.render import render_rooms
+    from saw_nb.core.files import InputError
+    from saw_nb.rooms.render import model_files, render_rooms
 
     whole_number(count, "--count", low=1)
     whole_number(first, "--first")
+    if furniture and not model_files(furniture):
+        raise InputError(f"{furniture}: this is not a folder with .obj or .glb models")
     render_rooms(out, count, first=first, furniture=furniture)

@@ -87,9 +87,9 @@ def creases(depth: Plane, valid: Mask, *, angle: float = 50, focal: float = KINE
 
     flat = planes.error < _ROUGHNESS * planes.width + _ROUNDING_ERROR * step
     facing = np.einsum("hwk,hwk->hw", planes.normal, -unit(rays(depth.shape, focal))) > _GLANCING
-    good = flat & facing & erode(valid, radius)
+    r = radius + 1  # from a pixel to the middle of a window beside it
+    good = flat & facing & erode(valid, r)
     least = np.radians(angle) + np.arctan(step / planes.width)
-    r = radius + 1
     found = np.zeros(depth.shape, bool)
     for offset in (r, 0), (0, r), (r, r), (r, -r):
         found |= _meeting(planes, good, least, offset)

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import Array, Image, Mask, Shape, as_image
 from ..core.color import to_linear, to_srgb
 from ..core.files import InputError
-from ..core.images import PHOTO_SUFFIXES, read_image, read_pixels
+from ..core.images import PHOTO_SUFFIXES, picture_size, read_image, read_pixels
 from .interface import SPLITS, Dataset, Truth
 
 
@@ -79,14 +79,15 @@ def named_picture(folder: Path, stem: str) -> Path | None:
     found = [path for path in pictures(folder) if path.stem.lower() == stem]
     return min(found, key=lambda path: path.suffix.lower() != ".png", default=None)
 
-
-def _sized(pixels: Array, shape: Shape, path: Path, other: str) -> Array:
-    if pixels.shape[:2] != shape[:2]:
-        sizes = [f"{columns} x {rows}" for rows, columns in (pixels.shape[:2], shape[:2])]
-        raise InputError(f"{path}: this is {sizes[0]}, but {other} is {sizes[1]}")
-    return pixels
-
 # %% ../../nbs/data/views.ipynb #cell-8
+def _matching(path: Path, other: Path) -> Path:
+    """`path`, if its picture has the size of the `other`."""
+    size, wanted = (f"{columns} x {rows}" for rows, columns in map(picture_size, (path, other)))
+    if size != wanted:
+        raise InputError(f"{path}: this is {size}, but {other.name} is {wanted}")
+    return path
+
+# %% ../../nbs/data/views.ipynb #cell-9
 _DARKEST = 1e-4  # an albedo to divide by in place of 0
 
 
@@ -110,16 +111,16 @@ class AlbedoFolders(Views):
         path = self._file(photo, "mask")
         if not path.exists():
             return np.ones(shape[:2], bool)
-        strength = _sized(read_image(path), shape, path, "the photo").max(axis=2)
+        strength = read_image(_matching(path, self.photo_path(photo))).max(axis=2)
         return strength > strength.max() / 2
 
     def truth(self, photo: str) -> Truth:
         light = to_linear(self.photo(photo))
         path = self._file(photo, "albedo")
-        albedo = to_linear(_sized(read_image(path), light.shape, path, "the photo"))
+        albedo = to_linear(read_image(_matching(path, self.photo_path(photo))))
         return Truth(albedo, light / np.maximum(albedo, _DARKEST), self._mask(photo, light.shape))
 
-# %% ../../nbs/data/views.ipynb #cell-10
+# %% ../../nbs/data/views.ipynb #cell-11
 class Mit(AlbedoFolders):
     """The MIT objects: `diffuse.png`, `reflectance.png`, `shading.png` and `mask.png`."""
 
@@ -135,11 +136,9 @@ class Mit(AlbedoFolders):
         shading = self._linear(photo, "shading")
         return Truth(self._linear(photo, "reflectance"), shading, self._mask(photo, shading.shape))
 
-# %% ../../nbs/data/views.ipynb #cell-12
+# %% ../../nbs/data/views.ipynb #cell-13
 class Relit(Views):
     """A folder for each scene, with two or more photos from a fixed camera."""
-
-    photo_file = "{}/"
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
@@ -168,12 +167,12 @@ class Relit(Views):
             raise InputError(f"{self.root}: there is no photo '{photo}'")
         return self._paths[photo]
 
+    def photo(self, photo: str) -> Image:
+        path = self.photo_path(photo)
+        return read_image(_matching(path, pictures(path.parent)[0]))
+
     def scene(self, name: str) -> list[Image]:
         """The photos of one scene, sRGB and all of one size, in the order of their names."""
         if name not in self._scenes:
             raise InputError(f"{self.root}: there is no scene '{name}'")
-        paths = [self._paths[photo] for photo in self._scenes[name]]
-        images = [read_image(path) for path in paths]
-        for image, path in zip(images, paths, strict=True):
-            _sized(image, images[0].shape, path, paths[0].name)
-        return images
+        return [self.photo(photo) for photo in self._scenes[name]]
