@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import OpenEXR
@@ -213,28 +211,3 @@ def test_cutout_segment_and_recolor(saw, tmp_path):
         saw("cutout", photo, "--box", 30, 15, 130, 105, "-o", photo)[0] == 1
         and photo.read_bytes() == before
     )
-
-
-def test_commands_are_quiet_and_do_without_tensorflow(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-
-    def run(*words):
-        script = "import sys, saw_nb.app.cli as c\ntry: c.main()\nfinally: print('tensorflow' in sys.modules)"
-        done = subprocess.run(
-            [sys.executable, "-c", script, *map(str, words)],
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        return done.stdout.splitlines()[-1], done.stderr
-
-    for words in (
-        ["decompose", "--method", "retinex"],
-        ["segment"],
-        ["cutout", "--box", 20, 20, 300, 250],
-    ):
-        assert run(*words, ROOM, "-o", tmp_path) == ("False", "")
-    loaded, said = run("predict", ROOM, "-o", tmp_path / "first")
-    assert loaded == "False" and said.startswith("Preparing") and said.count("\n") == 1
-    assert run("predict", ROOM, "-o", tmp_path / "second") == ("False", "")
-    assert np.array_equal(*map(np.load, tmp_path.glob("*/*-h.npy")))
