@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .arguments import Data, Out
+from .arguments import Data, Force, Out
 
 # %% ../../nbs/app/train_command.ipynb #cbdf776e
 def train(
@@ -21,14 +21,23 @@ def train(
             help="vgg16 (the paper's), resnet18 or joint to start afresh; 'default' or a folder to go on from."
         ),
     ] = "default",
-    steps: int = 500,
-    seed: int = 0,
-    learning_rate: float = 1e-3,
+    steps: Annotated[int, Option(help="How many batches to learn from.")] = 500,
+    seed: Annotated[int, Option(help="Decides the starting weights and the batches.")] = 0,
+    learning_rate: Annotated[float, Option(help="At its peak.")] = 1e-3,
+    pretrained: Annotated[
+        bool, Option(help="Start from published weights, which are downloaded once.")
+    ] = True,
     width: Annotated[
         int | None,
         Option(help="Of the dense layers. Default: the paper's 4096 on a GPU, else 256."),
     ] = None,
-    tune: Annotated[str, Option(help="last, head (the paper's choice) or all.")] = "head",
+    tune: Annotated[
+        str | None, Option(help="last, head (the paper's choice, and the default) or all.")
+    ] = None,
+    memory: Annotated[
+        float | None,
+        Option(help="Gigabytes of hypercolumns to compute once and keep. Default: 1; 0 on a GPU."),
+    ] = None,
     rooms: Annotated[
         Path | None, Option(help="A folder from `saw render`, for the joint network.")
     ] = None,
@@ -40,26 +49,26 @@ def train(
         Option(help="A short joint run, whose shading of the real photos steadies a long one."),
     ] = None,
     keep: Annotated[float, Option(help="The share of the starting weights to mix back in.")] = 0,
+    force: Force = False,
 ) -> None:
     """Train a network. Run it again to resume."""
-    from saw_nb.models.training import Recipe, train
+    from saw_nb.models.training import train
 
-    width = Recipe.width if width is None else width
-    if model in ("vgg16", "resnet18") and width != 4096:
-        print(f"The dense layers are {width} wide; the paper's are 4096.")
-    print(
-        train(
-            data,
-            out,
-            model=model,
-            steps=steps,
-            seed=seed,
-            learning_rate=learning_rate,
-            width=width,
-            tune=tune,
-            rooms=rooms,
-            textures=textures,
-            teacher=teacher,
-            keep=keep,
-        )
+    folder = train(
+        data,
+        out,
+        model=model,
+        steps=steps,
+        seed=seed,
+        learning_rate=learning_rate,
+        pretrained=pretrained,
+        width=width,
+        tune=tune,
+        memory=memory,
+        rooms=rooms,
+        textures=textures,
+        teacher=teacher,
+        keep=keep,
+        force=force,
     )
+    print(folder)
