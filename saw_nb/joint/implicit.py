@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.solver import GridSystem, as_edges
-from .architecture import forward_differences
+from .steps import forward_differences, net_inflow
 from ..network.runtime import Tensor, ops, tf
 
 
@@ -23,13 +23,6 @@ def _solve_each(weights: Array, pull: Array, b: Array, steps: int) -> Array:
             for system, side in zip(systems, b, strict=True)
         ]
     )[..., None]
-
-
-def _inflow(flows: Tensor) -> Tensor:
-    across, down = ops.split(flows, 2, axis=-1)
-    across = ops.pad(across[:, :, :-1], [(0, 0), (0, 0), (1, 1), (0, 0)])
-    down = ops.pad(down[:, :-1], [(0, 0), (1, 1), (0, 0), (0, 0)])
-    return across[:, :, :-1] - across[:, :, 1:] + down[:, :-1] - down[:, 1:]
 
 
 def solved_shading(votes: dict[str, Tensor], steps: int = 14) -> Tensor:
@@ -45,7 +38,7 @@ def solved_shading(votes: dict[str, Tensor], steps: int = 14) -> Tensor:
     def correction(residual: Tensor) -> Any:  # zero, since x solves the system already
         return ops.zeros_like(residual), inverse
 
-    x = inverse(_inflow(weights * targets) + pull * anchor)
+    x = inverse(net_inflow(weights * targets) + pull * anchor)
     return x + tf.custom_gradient(correction)(
-        _inflow(weights * (targets - forward_differences(x))) + pull * (anchor - x)
+        net_inflow(weights * (targets - forward_differences(x))) + pull * (anchor - x)
     )
