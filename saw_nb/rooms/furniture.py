@@ -28,43 +28,51 @@ from saw_nb.rooms.meshes import (
     wire,
 )
 
-
+# %% ../../nbs/rooms/furniture.ipynb #9051016a
 class Role(IntEnum):
     """What a material is used for, which decides how it tends to look."""
 
     VOID, WALL, TRIM, FLOOR, WOOD, CLOTH, THING, PICTURE = range(8)
 
+# %% ../../nbs/rooms/furniture.ipynb #625f4a28
+# The odds of white, of grey or black, and of brown. What remains is colourful.
+_ODDS = {
+    Role.WALL: (0.45, 0.25, 0.08),
+    Role.TRIM: (0.8, 0.07, 0.1),
+    Role.FLOOR: (0.1, 0.3, 0.5),
+    Role.WOOD: (0.25, 0.2, 0.45),
+}
+_OTHER_ODDS = (0.22, 0.28, 0.12)
+
 
 def random_color(rng: Rng, role: Role) -> Array:
     """A linear albedo. Most things indoors are white, grey, black or brown."""
-    white, neutral, brown = {
-        Role.WALL: (0.45, 0.25, 0.08),
-        Role.TRIM: (0.8, 0.07, 0.1),
-        Role.FLOOR: (0.1, 0.3, 0.5),
-        Role.WOOD: (0.25, 0.2, 0.45),
-    }.get(role, (0.22, 0.28, 0.12))
+    white, neutral, brown = _ODDS.get(role, _OTHER_ODDS)
     draw = rng.random()
     if draw < white:
-        color = rng.uniform(0.6, 0.88) * np.exp(
-            rng.normal(0, 0.03, 3) - rng.random() ** 3 * np.array([0, 0.08, 0.3])
-        )
+        level = rng.uniform(0.6, 0.88)
+        cast = rng.normal(0, 0.03, 3)
+        yellowing = rng.random() ** 3 * np.array([0, 0.08, 0.3])
+        color = level * np.exp(cast - yellowing)
     elif draw < white + neutral:
         color = np.exp(rng.uniform(-3.9, -0.5) + rng.normal(0, 0.08, 3))
     elif draw < white + neutral + brown:
-        color = rng.uniform(0.06, 0.7) * np.exp(
-            -rng.uniform(0.3, 2.2) * np.array([0, rng.uniform(0.35, 0.6), 1])
-        )
+        level = rng.uniform(0.06, 0.7)
+        depth = rng.uniform(0.3, 2.2)
+        color = level * np.exp(-depth * np.array([0, rng.uniform(0.35, 0.6), 1]))
     else:
         tint = np.exp(rng.normal(0, rng.uniform(0.2, 0.6 if role == Role.WALL else 1.3), 3))
         color = rng.uniform(0.12, 0.85) * tint / tint.max()
     return color.clip(0.012, 0.9)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #c9333483
 class Palette:
     """The materials of one scene. Number 0 is the void: sky, lamps and darkness."""
 
     def __init__(self, rng: Rng) -> None:
-        self.rng, self.roles, self.colors = rng, [Role.VOID], [np.ones(3)]
+        self.rng = rng
+        self.roles = [Role.VOID]
+        self.colors = [np.ones(3)]
 
     def __call__(self, role: Role, reuse: float = 0.0) -> int:
         """A new material, or with probability `reuse` an earlier one of the same role."""
@@ -75,17 +83,18 @@ class Palette:
         self.colors.append(random_color(self.rng, role))
         return len(self.roles) - 1
 
-
+# %% ../../nbs/rooms/furniture.ipynb #a209cfe6
 Piece = Callable[[Rng, Palette], Mesh]
 
 # %% ../../nbs/rooms/furniture.ipynb #564892e7
 def ornament(rng: Rng, palette: Palette, size: float) -> Mesh:
     """A vase, a lump, a plant, a bowl, a coil or a carton of about `size`."""
-    material, kind = palette(Role.THING, 0.2), rng.integers(9)
+    material = palette(Role.THING, 0.2)
+    kind = rng.integers(9)
     if kind < 2:
-        return turned_wood(
-            rng, size * rng.uniform(0.15, 0.5), size * rng.uniform(0.4, 1), material, 16
-        )
+        radius = size * rng.uniform(0.15, 0.5)
+        height = size * rng.uniform(0.4, 1)
+        return turned_wood(rng, radius, height, material, 16)
     if kind == 2:
         return lump(rng, size, material, 18)
     if kind == 3:
@@ -98,7 +107,7 @@ def ornament(rng: Rng, palette: Palette, size: float) -> Mesh:
         return wire(rng, size, size * rng.uniform(0.02, 0.1), material)
     return box(size * rng.uniform(0.1, 1, 3), material).turned(rng.uniform(0, 3))
 
-
+# %% ../../nbs/rooms/furniture.ipynb #2ac8f428
 def _with_clutter(rng: Rng, palette: Palette, parts: list[Mesh], top: tuple[float, ...]) -> Mesh:
     width, height, depth = top
     for _ in range(rng.integers(9)):
@@ -106,18 +115,17 @@ def _with_clutter(rng: Rng, palette: Palette, parts: list[Mesh], top: tuple[floa
         parts.append(ornament(rng, palette, rng.uniform(0.1, 0.4)).moved(x, height, z))
     return join(parts).moved(z=depth / 2)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #bc366ccd
 def _legs(rng: Rng, size: tuple[float, ...], material: int) -> list[Mesh]:
     width, height, depth = size
     side = rng.uniform(0.02, 0.07)
-    leg = (
-        box((side, height, side), material)
-        if rng.random() < 0.5
-        else turned_wood(rng, side * 0.7, height, material, 12)
-    )
+    if rng.random() < 0.5:
+        leg = box((side, height, side), material)
+    else:
+        leg = turned_wood(rng, side * 0.7, height, material, 12)
     return [leg.moved(x * width, 0, z * depth) for x in (-0.44, 0.44) for z in (-0.44, 0.44)]
 
-
+# %% ../../nbs/rooms/furniture.ipynb #53f2a140
 def frame(width: float, height: float, bar: float, depth: float, material: int) -> Mesh:
     """Four bars round a rectangle that stands on the origin."""
     rails = [box((width - 2 * bar, bar, depth), material, (0, y, 0)) for y in (0, height - bar)]
@@ -128,25 +136,22 @@ def frame(width: float, height: float, bar: float, depth: float, material: int) 
 def table(rng: Rng, palette: Palette) -> Mesh:
     """A table, perhaps under a cloth."""
     size = width, height, depth = tuple(rng.uniform((0.5, 0.4, 0.5), (1.8, 0.85, 1)))
-    wood, thickness = palette(Role.WOOD, 0.4), rng.uniform(0.02, 0.08)
+    wood = palette(Role.WOOD, 0.4)
+    thickness = rng.uniform(0.02, 0.08)
     parts = [box((width, thickness, depth), wood, (0, height - thickness, 0))]
-    parts += _legs(
-        rng, (width, height - thickness, depth), wood if rng.random() < 0.7 else palette(Role.THING)
-    )
+    leg_material = wood if rng.random() < 0.7 else palette(Role.THING)
+    parts += _legs(rng, (width, height - thickness, depth), leg_material)
     if rng.random() < 0.2:
         parts.append(drape(rng, size, palette(Role.CLOTH)))
     return _with_clutter(rng, palette, parts, size)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #72758380
 def chair(rng: Rng, palette: Palette) -> Mesh:
     """A chair with a slatted back."""
-    wood, height = palette(Role.WOOD, 0.6), rng.uniform(0.35, 0.6)
-    seat = cushion(
-        rng,
-        (0.47, 0.07, 0.47),
-        palette(Role.CLOTH, 0.5) if rng.random() < 0.5 else wood,
-        (0, 0.42, 0),
-    )
+    wood = palette(Role.WOOD, 0.6)
+    height = rng.uniform(0.35, 0.6)
+    cover = palette(Role.CLOTH, 0.5) if rng.random() < 0.5 else wood
+    seat = cushion(rng, (0.47, 0.07, 0.47), cover, (0, 0.42, 0))
     slats = [
         box((0.03, height, 0.02), wood, (x, 0.45, -0.2))
         for x in np.linspace(-0.2, 0.2, rng.integers(2, 7))
@@ -154,16 +159,19 @@ def chair(rng: Rng, palette: Palette) -> Mesh:
     rail = box((0.46, rng.uniform(0.04, 0.25), 0.035), wood, (0, 0.35 + height, -0.2))
     return join([seat, rail, *slats, *_legs(rng, (0.45, 0.44, 0.45), wood)]).moved(z=0.3)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #56bf5021
 def cabinet(rng: Rng, palette: Palette) -> Mesh:
     """A chest or a wardrobe, with panelled doors and handles."""
-    size = width, height, depth = tuple(
-        rng.uniform((0.5, 0.5, 0.3), (2.4, rng.choice([1, 2.2]), 0.65))
-    )
-    wood, metal = palette(Role.WOOD, 0.3), palette(Role.THING, 0.3)
+    tallest = rng.choice([1, 2.2])
+    size = tuple(rng.uniform((0.5, 0.5, 0.3), (2.4, tallest, 0.65)))
+    width, height, depth = size
+    wood = palette(Role.WOOD, 0.3)
+    metal = palette(Role.THING, 0.3)
     front = wood if rng.random() < 0.75 else palette(Role.WOOD)
     columns, rows = rng.integers(1, 5, 2)
-    w, h, gap = width / columns, (height - 0.1) / rows, rng.uniform(0.005, 0.04)
+    w = width / columns
+    h = (height - 0.1) / rows
+    gap = rng.uniform(0.005, 0.04)
     door = [
         box((w - gap, h - gap, 0.04), front),
         box((rng.uniform(0.02, 0.15), 0.02, 0.1), metal, (0, h * 0.6, 0)),
@@ -181,7 +189,7 @@ def cabinet(rng: Rng, palette: Palette) -> Mesh:
     ]
     return _with_clutter(rng, palette, parts, size)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #ae9d5bb4
 def bookcase(rng: Rng, palette: Palette) -> Mesh:
     """Shelves of books and ornaments."""
     width, height = rng.uniform((0.6, 0.9), (1.8, 2.2))
@@ -200,7 +208,7 @@ def bookcase(rng: Rng, palette: Palette) -> Mesh:
         parts.append(ornament(rng, palette, 0.2).moved(rng.uniform(0, 0.4) * width, y + 0.025))
     return join(parts).moved(z=0.17)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #f2e13723
 def _pillows(rng: Rng, palette: Palette, width: float, height: float) -> list[Mesh]:
     return [
         cushion(rng, (0.45, 0.4, 0.15), palette(Role.CLOTH, 0.5))
@@ -209,11 +217,13 @@ def _pillows(rng: Rng, palette: Palette, width: float, height: float) -> list[Me
         for x in rng.uniform(-0.35, 0.35, rng.integers(4))
     ]
 
-
+# %% ../../nbs/rooms/furniture.ipynb #9f459083
 def sofa(rng: Rng, palette: Palette) -> Mesh:
     """An armchair or a sofa."""
-    seats, cloth = rng.integers(1, 4), palette(Role.CLOTH, 0.2)
-    width, arm = 0.62 * seats, (rng.uniform(0.12, 0.28), rng.uniform(0.5, 0.7), 0.88)
+    seats = rng.integers(1, 4)
+    cloth = palette(Role.CLOTH, 0.2)
+    width = 0.62 * seats
+    arm = (rng.uniform(0.12, 0.28), rng.uniform(0.5, 0.7), 0.88)
     parts = [cushion(rng, (width + 0.2, 0.28, 0.85), cloth, (0, 0.05, 0.45))]
     parts += [cushion(rng, arm, cloth, (x * (width + arm[0]), 0.03, 0.45)) for x in (-0.5, 0.5)]
     for x in (np.arange(seats) + 0.5) * 0.62 - width / 2:
@@ -221,7 +231,7 @@ def sofa(rng: Rng, palette: Palette) -> Mesh:
         parts.append(cushion(rng, (0.66, 0.62, 0.26), cloth, (x, 0.3, 0.15)))
     return join(parts + _pillows(rng, palette, width, 0.46))
 
-
+# %% ../../nbs/rooms/furniture.ipynb #ba293151
 def bed(rng: Rng, palette: Palette) -> Mesh:
     """A bed with a rumpled cover."""
     size = width, height, _ = (rng.uniform(0.9, 1.8), rng.uniform(0.4, 0.6), 1.9)
@@ -233,13 +243,16 @@ def bed(rng: Rng, palette: Palette) -> Mesh:
     parts.append(drape(rng, size, palette(Role.CLOTH)).moved(z=1.05))
     return join(parts + _pillows(rng, palette, width, height))
 
-
+# %% ../../nbs/rooms/furniture.ipynb #70be0cdb
 def stairs(rng: Rng, palette: Palette) -> Mesh:
     """A flight of steps along the wall, with a railing."""
-    wood, riser = palette(Role.WOOD, 0.3), palette(Role.WOOD, 0.8)
-    post, parts = turned_wood(rng, 0.025, 0.85, palette(Role.WOOD, 0.8), 10), []
+    wood = palette(Role.WOOD, 0.3)
+    riser = palette(Role.WOOD, 0.8)
+    post = turned_wood(rng, 0.025, 0.85, palette(Role.WOOD, 0.8), 10)
+    parts = []
     for step in range(rng.integers(4, 12)):
-        x, y = 0.26 * step - 1.2, 0.19 * (step + 1)
+        x = 0.26 * step - 1.2
+        y = 0.19 * (step + 1)
         parts += [
             box((0.26, y, 0.9), riser, (x, 0, 0.45)),
             box((0.31, 0.035, 0.95), wood, (x, y, 0.46)),
@@ -248,35 +261,35 @@ def stairs(rng: Rng, palette: Palette) -> Mesh:
         parts.append(box((0.33, 0.06, 0.06), wood).turned(z=0.63).moved(x, y + 0.82, 0.86))
     return join(parts)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #0125ff60
 def basin(rng: Rng, palette: Palette) -> Mesh:
     """A tub, or a sink on its stand, with a tap."""
-    enamel, tub = palette(Role.TRIM, 0.5), rng.random() < 0.5
-    size, lift = (
-        (rng.uniform((1.2, 0.5, 0.6), (1.8, 0.65, 0.9)), 0.05)
-        if tub
-        else (rng.uniform((0.4, 0.12, 0.35), (0.7, 0.25, 0.55)), 0.7)
-    )
-    parts = [bowl(rng, size, enamel).moved(y=lift), turned_wood(rng, 0.15, lift, enamel)]
-    return join(
-        [
-            *parts,
-            wire(rng, 0.25, 0.012, palette(Role.THING, 0.3)).moved(0, lift + size[1], -size[2] / 2),
-        ]
-    ).moved(z=size[2] / 2 + 0.05)
+    enamel = palette(Role.TRIM, 0.5)
+    is_tub = rng.random() < 0.5
+    if is_tub:
+        size = rng.uniform((1.2, 0.5, 0.6), (1.8, 0.65, 0.9))
+        lift = 0.05
+    else:
+        size = rng.uniform((0.4, 0.12, 0.35), (0.7, 0.25, 0.55))
+        lift = 0.7
+    vessel = bowl(rng, size, enamel).moved(y=lift)
+    stand = turned_wood(rng, 0.15, lift, enamel)
+    tap = wire(rng, 0.25, 0.012, palette(Role.THING, 0.3)).moved(0, lift + size[1], -size[2] / 2)
+    return join([vessel, stand, tap]).moved(z=size[2] / 2 + 0.05)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #ef9d3a39
 def radiator(rng: Rng, palette: Palette) -> Mesh:
     """A row of ribs or slats."""
-    gap, height, material = rng.uniform(0.04, 0.12), rng.uniform(0.5, 1.2), palette(Role.TRIM, 0.6)
-    rib = (
-        turned_wood(rng, gap * 0.4, height, material, 10)
-        if rng.random() < 0.5
-        else box((gap * 0.6, height, 0.06), material)
-    )
+    gap = rng.uniform(0.04, 0.12)
+    height = rng.uniform(0.5, 1.2)
+    material = palette(Role.TRIM, 0.6)
+    if rng.random() < 0.5:
+        rib = turned_wood(rng, gap * 0.4, height, material, 10)
+    else:
+        rib = box((gap * 0.6, height, 0.06), material)
     return join(rib.moved(x, 0.1, 0.1) for x in np.arange(-0.5, rng.uniform(0, 0.7), gap))
 
-
+# %% ../../nbs/rooms/furniture.ipynb #789604cb
 def sculpture(rng: Rng, palette: Palette) -> Mesh:
     """An ornament that is large enough for the floor."""
     return ornament(rng, palette, rng.uniform(0.3, 1)).moved(z=0.4)
@@ -294,43 +307,41 @@ def picture(rng: Rng, palette: Palette) -> Mesh:
         )
     return join(parts).moved(y=rng.uniform(0.9, 1.5))
 
-
+# %% ../../nbs/rooms/furniture.ipynb #ebb88545
 def panelling(rng: Rng, palette: Palette) -> Mesh:
     """A door or a stretch of moulded panels."""
     material = palette(Role.TRIM, 0.7) if rng.random() < 0.6 else palette(Role.WOOD, 0.4)
     columns, rows = rng.integers(1, 4, 2)
-    width, height = columns * rng.uniform(0.35, 0.7), rng.choice([1.0, 2.05])
-    w, h = width / columns, height / rows
+    width = columns * rng.uniform(0.35, 0.7)
+    height = rng.choice([1.0, 2.05])
+    w = width / columns
+    h = height / rows
     panel = frame(w - 0.12, h - 0.12, rng.uniform(0.015, 0.05), rng.uniform(0.04, 0.07), material)
     parts = [
         box((width, height, 0.02), material),
         frame(width + 0.14, height + 0.07, 0.07, 0.08, material),
     ]
-    return join(
-        parts
-        + [
-            panel.moved((i + 0.5) * w - width / 2, j * h + 0.06)
-            for i in range(columns)
-            for j in range(rows)
-        ]
-    )
+    for i in range(columns):
+        for j in range(rows):
+            parts.append(panel.moved((i + 0.5) * w - width / 2, j * h + 0.06))
+    return join(parts)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #c36a4a80
 def wall_shelf(rng: Rng, palette: Palette) -> Mesh:
     """A plank with things on it."""
     size = (rng.uniform(0.5, 1.6), 0.03, rng.uniform(0.15, 0.3))
-    return _with_clutter(rng, palette, [box(size, palette(Role.WOOD, 0.4))], size).moved(
-        y=rng.uniform(1, 1.8)
-    )
+    plank = box(size, palette(Role.WOOD, 0.4))
+    shelf = _with_clutter(rng, palette, [plank], size)
+    return shelf.moved(y=rng.uniform(1, 1.8))
 
-
+# %% ../../nbs/rooms/furniture.ipynb #fb43a1c5
 def hanging(rng: Rng, palette: Palette) -> Mesh:
     """A curtain."""
-    return curtain(
-        rng, rng.uniform(0.4, 1.5), rng.uniform(1.4, 2.2), palette(Role.CLOTH, 0.3)
-    ).moved(0, 0.2, 0.12)
+    width = rng.uniform(0.4, 1.5)
+    height = rng.uniform(1.4, 2.2)
+    return curtain(rng, width, height, palette(Role.CLOTH, 0.3)).moved(0, 0.2, 0.12)
 
-
+# %% ../../nbs/rooms/furniture.ipynb #c8ff3c53
 ON_FLOOR: list[Piece] = [
     table,
     table,
@@ -373,7 +384,7 @@ def _parts(path: Path) -> list[Mesh]:
         for part in parts
     ]
 
-
+# %% ../../nbs/rooms/furniture.ipynb #507cac38
 def model_from(path: Path, rng: Rng, palette: Palette, size: float) -> Mesh:
     """The model in `path`, standing on the origin with `size` as its longest side."""
     roles = Role.WOOD, Role.CLOTH, Role.THING

@@ -16,7 +16,7 @@ from ..core.color import unit
 
 Vector = Sequence[float] | Array
 
-
+# %% ../../nbs/rooms/meshes.ipynb #7f24765e
 class Mesh(NamedTuple):
     """Triangles: `corners` and `normals` are (T, 3, 3), `materials` is (T,)."""
 
@@ -35,16 +35,17 @@ class Mesh(NamedTuple):
 
     def standing(self, size: float) -> "Mesh":
         """The mesh scaled so that its longest side is `size`, centred, and set on the floor."""
-        low, high = self.corners.min(axis=(0, 1)), self.corners.max(axis=(0, 1))
+        low = self.corners.min(axis=(0, 1))
+        high = self.corners.max(axis=(0, 1))
         foot = (low + high) / 2 * (1, 0, 1) + (0, low[1], 0)
         return self._replace(corners=(self.corners - foot) * size / (high - low).max())
 
-
+# %% ../../nbs/rooms/meshes.ipynb #9f83e67a
 def join(meshes: Iterable[Mesh]) -> Mesh:
     """Several meshes as one."""
     return Mesh(*(np.concatenate(field) for field in zip(*meshes, strict=True)))
 
-
+# %% ../../nbs/rooms/meshes.ipynb #143f6fd0
 def faceted(corners: Array, material: int) -> Mesh:
     """Triangles that are shaded flat."""
     normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
@@ -52,17 +53,20 @@ def faceted(corners: Array, material: int) -> Mesh:
 
 # %% ../../nbs/rooms/meshes.ipynb #083af728
 def _triangles(grid: Array) -> Array:
-    a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
+    a = grid[:-1, :-1]
+    b = grid[1:, :-1]
+    c = grid[1:, 1:]
+    d = grid[:-1, 1:]
     return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #1c562a05
 def surface(grid: Array, material: int) -> Mesh:
     """A smooth surface through an (M, N, 3) grid of points."""
     normals = unit(np.cross(np.gradient(grid, axis=0), np.gradient(grid, axis=1)))
     corners = _triangles(grid)
     return Mesh(corners, _triangles(normals), np.full(len(corners), material))
 
-
+# %% ../../nbs/rooms/meshes.ipynb #1ea7f4e8
 _RING = np.array([[-1, 0, -1], [1, 0, -1], [1, 0, 1], [-1, 0, 1], [-1, 0, -1]]) / 2
 _SIDES = _triangles(np.stack([_RING, _RING + (0, 1, 0)]))
 _LID = _triangles(_RING[[[0, 1], [3, 2]]])
@@ -78,34 +82,36 @@ def waves(rng: Rng, points: Array, frequency: float, creased: bool = False) -> A
     """Smooth noise of about unit size at each point."""
     directions = rng.normal(size=(3, 9)) * frequency * rng.uniform(0.4, 1.3, (3, 1))
     each = np.sin(points @ directions + rng.uniform(0, 7, 9))
-    return (np.abs(each) * 2 - 1.27 if creased else each).sum(axis=-1) / 2
+    if creased:
+        each = np.abs(each) * 2 - 1.27  # the mean of 2 |sin| is 4 / pi
+    return each.sum(axis=-1) / 2
 
-
+# %% ../../nbs/rooms/meshes.ipynb #ec93ac7e
 def _globe(steps: int) -> Array:
     height, turn = np.meshgrid(np.linspace(0.01, 3.13, steps), np.linspace(0, 2 * np.pi, steps))
     return np.dstack([np.sin(height) * np.cos(turn), np.cos(height), np.sin(height) * np.sin(turn)])
 
-
+# %% ../../nbs/rooms/meshes.ipynb #fec32d8b
 def cushion(rng: Rng, size: Vector, material: int, at: Vector = (0, 0, 0)) -> Mesh:
     """A rounded, slightly rumpled box."""
-    globe, power = _globe(25), rng.uniform(3, 12)
+    globe = _globe(25)
+    power = rng.uniform(3, 12)
     points = globe / (np.abs(globe) ** power).sum(axis=2, keepdims=True) ** (1 / power) * size / 2
     points += globe * waves(rng, points, 10)[..., None] * rng.uniform(0, 0.008)
     return surface(points + at + (0, size[1] / 2, 0), material)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #b9a0f37f
 def lump(rng: Rng, size: float, material: int, steps: int = 28) -> Mesh:
     """Anything from a pebble to crumpled paper."""
     globe = _globe(steps)
     swell = waves(rng, globe, 1.5) * rng.uniform(0.03, 0.3)
     for frequency in 4, steps / 7:
-        swell += (
-            waves(rng, globe, frequency, rng.random() < 0.5) * rng.random() ** 2 * 0.25 / frequency
-        )
+        ripples = waves(rng, globe, frequency, creased=rng.random() < 0.5)
+        swell += ripples * rng.random() ** 2 * 0.25 / frequency
     points = globe * np.exp(swell)[..., None] * rng.uniform(0.5, 1, 3)
     return surface(points, material).standing(size)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #658d3633
 def turned_wood(rng: Rng, radius: float, height: float, material: int, steps: int = 20) -> Mesh:
     """A vase, a bowl or a table leg: a random outline spun round the y axis."""
     y, turn = np.meshgrid(np.linspace(0, 1, steps), np.linspace(0, 2 * np.pi, steps))
@@ -114,7 +120,7 @@ def turned_wood(rng: Rng, radius: float, height: float, material: int, steps: in
     points = np.dstack([outline * np.cos(turn), y * height, outline * np.sin(turn)])
     return surface(points, material)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #ba12d568
 def bowl(rng: Rng, size: Array, material: int) -> Mesh:
     """A hollow vessel with a rounded rim."""
     t, turn = np.meshgrid(np.linspace(0.01, np.pi - 0.01, 21), np.linspace(0, 2 * np.pi, 25))
@@ -125,7 +131,7 @@ def bowl(rng: Rng, size: Array, material: int) -> Mesh:
     points[..., 1] = np.sin(t) ** 3 * (1 - inset) + inset
     return surface(points * size, material)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #72c53fe0
 def wire(rng: Rng, size: float, radius: float, material: int) -> Mesh:
     """A pipe that winds its way up."""
     t, turn = np.meshgrid(np.linspace(0, 1, 24), np.linspace(0, 2 * np.pi, 8))
@@ -133,28 +139,25 @@ def wire(rng: Rng, size: float, radius: float, material: int) -> Mesh:
     spine = np.dstack([x, t, z]) * size
     along = unit(np.gradient(spine, axis=1))
     side = unit(np.cross(along, (1, 0, 0.1)))
-    return surface(
-        spine
-        + radius
-        * (side * np.cos(turn)[..., None] + np.cross(along, side) * np.sin(turn)[..., None]),
-        material,
-    )
+    ring = side * np.cos(turn)[..., None] + np.cross(along, side) * np.sin(turn)[..., None]
+    return surface(spine + radius * ring, material)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #931eae25
 def curtain(rng: Rng, width: float, height: float, material: int) -> Mesh:
     """Hanging cloth in the plane z = 0."""
     x, y = np.meshgrid(np.linspace(-width / 2, width / 2, 70), np.linspace(0, height, 12))
     folds = waves(rng, np.dstack([x, y / 25, 0 * x]), rng.uniform(12, 40)) * rng.uniform(0.01, 0.03)
     return surface(np.dstack([x, y, folds]), material)
 
-
+# %% ../../nbs/rooms/meshes.ipynb #6bb96140
 def drape(rng: Rng, size: Vector, material: int) -> Mesh:
     """Wrinkled cloth thrown over a box of `size`."""
     half = np.array([size[0], 0, size[2]]) / 2
     x, z = np.meshgrid(*(np.linspace(-1, 1, 56) * (side + size[1] * 0.6) for side in half[::2]))
     flat = np.dstack([x, 0 * x, z])
     top = flat.clip(-half, half)
-    hang, outward = np.linalg.norm(flat - top, axis=2, keepdims=True), unit(flat - top)
+    hang = np.linalg.norm(flat - top, axis=2, keepdims=True)
+    outward = unit(flat - top)
     folds = waves(rng, top + outward * 0.2, 14)[..., None] * 0.07 * hang
     points = top + outward * (0.09 * np.tanh(hang * 12) + folds)
     wrinkles = waves(rng, flat, rng.uniform(3, 10), rng.random() < 0.6) * rng.uniform(0.002, 0.018)

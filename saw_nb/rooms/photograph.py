@@ -74,39 +74,41 @@ def _look_up(
     albedo = np.zeros((materials.shape[0] // 2, materials.shape[1] // 2, 3), np.float32)
     for i in range(materials.shape[0]):
         for j in range(materials.shape[1]):
-            m, a, b = materials[i, j], places[i, j, 0], places[i, j, 1]
+            m = materials[i, j]
+            a = places[i, j, 0]
+            b = places[i, j, 1]
             k = choice[m]
             u = maps[m, 0] * a + maps[m, 1] * b + maps[m, 2]
             v = maps[m, 0] * b - maps[m, 1] * a + maps[m, 3]
-            x, y = int(np.floor(u)), int(np.floor(v))
-            s, t = u - x, v - y
-            x0, x1, y0, y1 = x % SIDE, (x + 1) % SIDE, y % SIDE, (y + 1) % SIDE
+            x = int(np.floor(u))
+            y = int(np.floor(v))
+            s = u - x
+            t = v - y
+            x0 = x % SIDE
+            x1 = (x + 1) % SIDE
+            y0 = y % SIDE
+            y1 = (y + 1) % SIDE
             for c in range(3):
                 value = 1.0
                 if k >= 0:
                     top = stock[k, y0, x0, c] * (1 - s) + stock[k, y0, x1, c] * s
-                    value = (
-                        top * (1 - t)
-                        + (stock[k, y1, x0, c] * (1 - s) + stock[k, y1, x1, c] * s) * t
-                    )
+                    bottom = stock[k, y1, x0, c] * (1 - s) + stock[k, y1, x1, c] * s
+                    value = top * (1 - t) + bottom * t
                 albedo[i // 2, j // 2, c] += min(max(value * gains[m, c], 0.008), 0.95) / 4
     return albedo
 
-
+# %% ../../nbs/rooms/photograph.ipynb #06e29300
 def paint(seen: Rendering, textures: Textures, rng: Rng) -> Linear:
     """A random albedo for a rendering."""
     count = len(seen.roles)
-    choice, maps, gains = np.full(count, -1), np.zeros((count, 4)), np.ones((count, 3), np.float32)
-    millimetres_a_pixel = (
-        3.5
-        * float(np.median(seen.depth[::8, ::8].astype(np.float32).clip(0, 3)))
-        * 320
-        / max(seen.depth.shape[1], 320)
-    )
+    choice = np.full(count, -1)
+    maps = np.zeros((count, 4))
+    gains = np.ones((count, 3), np.float32)
+    distance = float(np.median(seen.depth[::8, ::8].astype(np.float32).clip(0, 3)))
+    millimetres_a_pixel = 3.5 * distance * 320 / max(seen.depth.shape[1], 320)  # at a usual lens
     sameness = rng.choice([0, 0, 0.3, 0.7]) if seen.objects.max() > 2 else 0
-    shared = (
-        rng.uniform((0.7, 0.3, 0.03), (0.9, 0.55, 0.25))[:, None] * light_color(rng, 0.1) ** 0.2
-    )
+    white_grey_black = rng.uniform((0.7, 0.3, 0.03), (0.9, 0.55, 0.25))
+    shared = white_grey_black[:, None] * light_color(rng, 0.1) ** 0.2
     for number in np.unique(seen.materials[::2, ::2]):
         if rng.random() < sameness:
             gains[number] = shared[rng.choice([0, 0, 0, 0, 1, 2])]
@@ -158,22 +160,20 @@ class Shot(NamedTuple):
     shading: Linear
     mask: Mask
 
-
+# %% ../../nbs/rooms/photograph.ipynb #946ce482
 def _gloss(seen: Rendering, rng: Rng) -> Array:
     halfway = unit(rng.normal((0, 0.4, 1), 0.5)).astype(np.float32)
     sheen = (seen.normals.astype(np.float32) @ halfway).clip(0.5, 1) ** rng.uniform(20, 120)
     shiny = np.where(rng.random(256) < 0.4, rng.random(256) ** 2 * 0.4, 0).astype(np.float32)
     return (sheen * shiny[seen.materials[::2, ::2]])[..., None]
 
-
+# %% ../../nbs/rooms/photograph.ipynb #3ac12fc3
 def spoil(linear: Linear, rng: Rng) -> Image:
     """Linear light as a cheap camera would save it."""
     grain = rng.standard_normal(linear.shape, np.float32)
-    grain = (
-        blur(grain, rng.uniform(0.3, 1.2))
-        * np.sqrt(linear.clip(0, 1) + 0.01)
-        * rng.uniform(0, 0.025)
-    )
+    grain = blur(grain, rng.uniform(0.3, 1.2))
+    grain *= np.sqrt(linear.clip(0, 1) + 0.01)  # photon noise grows as the root of the light
+    grain *= rng.uniform(0, 0.025)
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))]
     image = to_srgb(linear + grain)
     if rng.random() < 0.4:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.arrays import Array, Linear, Plane, Rng
 from ..core.color import to_linear
-from ..core.files import PathLike
+from ..core.files import InputError, PathLike
 from ..core.filters import blur, resize
 from ..core.images import PHOTO_SUFFIXES, read_image
 from .furniture import Role, random_color
@@ -20,26 +20,25 @@ from .furniture import Role, random_color
 SIDE = 256
 _Y, _X = np.indices((SIDE, SIDE)) / SIDE
 
-
+# %% ../../nbs/rooms/textures.ipynb #9ea7d5c1
 def noise(rng: Rng, roughness: float = 1.0, stretch: float = 1.0) -> Plane:
     """Repeating noise of deviation 1, whose spectrum falls as frequency ** -roughness."""
     frequency = np.hypot(np.fft.fftfreq(SIDE)[:, None], stretch * np.fft.rfftfreq(SIDE))
-    spectrum = (
-        np.fft.rfft2(rng.normal(size=(SIDE, SIDE))) / np.maximum(frequency, 4 / SIDE) ** roughness
-    )
+    white = np.fft.rfft2(rng.normal(size=(SIDE, SIDE)))
+    spectrum = white / np.maximum(frequency, 4 / SIDE) ** roughness
     field = np.fft.irfft2(spectrum)
     return (field - field.mean()) / field.std()
 
-
+# %% ../../nbs/rooms/textures.ipynb #91de4460
 def _inks(rng: Rng, count: int) -> Array:
     inks = np.array([random_color(rng, Role.THING) for _ in range(count)])
     return inks[0] * (inks / inks[0]) ** min(1, rng.uniform(0.1, 1.5))
 
-
+# %% ../../nbs/rooms/textures.ipynb #b7568ab2
 def _varied(rng: Rng, amount: Plane) -> Linear:
     return np.exp(amount[..., None] * (1 + rng.uniform(0, 0.35) * np.array([-1, 0, 1]))) * 0.4
 
-
+# %% ../../nbs/rooms/textures.ipynb #f47cfaf6
 def stone(rng: Rng) -> Linear:
     """Plaster, carpet, granite or veined marble."""
     field = noise(rng, rng.uniform(0.2, 1.4))
@@ -47,72 +46,69 @@ def stone(rng: Rng) -> Linear:
         field = field / 3 - 3 * np.exp(-np.abs(noise(rng, 1.8)) * rng.uniform(4, 15))
     return _varied(rng, field * rng.uniform(0.03, 0.4))
 
-
+# %% ../../nbs/rooms/textures.ipynb #ada33aaf
 def wood(rng: Rng) -> Linear:
     """Fibres and growth rings."""
     rings = np.sin(2 * np.pi * _Y * rng.integers(4, 30) + noise(rng, 2.2, 5) * rng.uniform(1, 5))
     fibres = noise(rng, rng.uniform(0.5, 1.2), rng.uniform(6, 30))
     return _varied(rng, (fibres + rings * rng.random()) * rng.uniform(0.05, 0.35))
 
-
+# %% ../../nbs/rooms/textures.ipynb #403f8590
 def _cells(rng: Rng, rows: int, columns: int, shifts: Array, fill: Linear) -> Linear:
     row = (_Y * rows).astype(int)
     along = (_X + shifts[row]) % 1 * columns
     column = along.astype(int)
     jump = rng.integers(SIDE, size=(2, rows, columns))[:, row, column]
-    cells = fill[
-        ((_Y * SIDE).astype(int) + jump[0]) % SIDE, ((_X * SIDE).astype(int) + jump[1]) % SIDE
-    ]
-    cells = (
-        cells * _varied(rng, rng.normal(0, rng.uniform(0, 0.4), (rows, columns)))[row, column] / 0.4
-    )
-    joint = np.minimum(along % 1 * SIDE / columns, _Y * rows % 1 * SIDE / rows) < rng.choice(
-        [1, 1, 2, 3]
-    )
-    return np.where(
-        joint[..., None], cells.mean(axis=(0, 1)) * np.exp(rng.uniform(-1.6, 0.8)), cells
-    )
+    y = ((_Y * SIDE).astype(int) + jump[0]) % SIDE
+    x = ((_X * SIDE).astype(int) + jump[1]) % SIDE
+    tones = _varied(rng, rng.normal(0, rng.uniform(0, 0.4), (rows, columns)))
+    cells = fill[y, x] * tones[row, column] / 0.4
+    from_edge = np.minimum(along % 1 * SIDE / columns, _Y * rows % 1 * SIDE / rows)
+    is_joint = from_edge < rng.choice([1, 1, 2, 3])
+    grout = cells.mean(axis=(0, 1)) * np.exp(rng.uniform(-1.6, 0.8))
+    return np.where(is_joint[..., None], grout, cells)
 
-
+# %% ../../nbs/rooms/textures.ipynb #a5f022c3
 def planks(rng: Rng) -> Linear:
     """Boards of differing tone."""
     rows = int(rng.integers(4, 24))
     return _cells(rng, rows, int(rng.integers(1, 4)), rng.random(rows), wood(rng))
 
-
+# %% ../../nbs/rooms/textures.ipynb #47f43156
 def tiles(rng: Rng) -> Linear:
     """Tiles or bricks."""
     rows = int(rng.choice([2, 4, 8, 16]))
     columns = rows // rng.choice([1, 2])
     return _cells(rng, rows, columns, np.arange(rows) * rng.choice([0, 0.5]) / columns, stone(rng))
 
-
+# %% ../../nbs/rooms/textures.ipynb #2d418c38
 def stripes(rng: Rng) -> Linear:
     """Stripes, plaid or a chessboard."""
-    inks, count = _inks(rng, 3), rng.integers(2, 12)
+    inks = _inks(rng, 3)
+    count = rng.integers(2, 12)
     across, down = (
         rng.integers(3, size=6)[(axis * count % 1 * 6).astype(int)] for axis in (_X, _Y)
     )
     squares = ((_X * 2 * count).astype(int) + (_Y * 2 * count).astype(int)) % 2
     return [inks[across], (inks[across] + inks[down]) / 2, inks[squares]][rng.integers(3)]
 
-
+# %% ../../nbs/rooms/textures.ipynb #9d94cd43
 def blotches(rng: Rng) -> Linear:
     """Islands of a few inks."""
     field = noise(rng, rng.uniform(1.5, 3))
     return _inks(rng, 4)[np.digitize(field, np.sort(rng.normal(size=rng.integers(1, 4))))]
 
-
+# %% ../../nbs/rooms/textures.ipynb #54d3abca
 def doodles(rng: Rng) -> Linear:
     """Discs, patches, pen strokes and lettering."""
     inks = _inks(rng, rng.choice([2, 2, 3, 8]))
-    sheet, kinds, size = (
-        np.zeros((SIDE, SIDE), np.uint8),
-        rng.integers(4, size=2),
-        rng.uniform(8, 50),
-    )
+    sheet = np.zeros((SIDE, SIDE), np.uint8)
+    kinds = rng.integers(4, size=2)
+    size = rng.uniform(8, 50)
     for _ in range(rng.integers(8, 70)):
-        ink, kind, pen = int(rng.integers(1, len(inks))), rng.choice(kinds), int(rng.integers(1, 5))
+        ink = int(rng.integers(1, len(inks)))
+        kind = rng.choice(kinds)
+        pen = int(rng.integers(1, 5))
         points = (rng.uniform(0, SIDE, 2) + rng.normal(0, size * rng.random(), (4, 2))).astype(
             np.int32
         )
@@ -134,16 +130,16 @@ def doodles(rng: Rng) -> Linear:
             sheet[lettering > 127] = ink
     return inks[sheet]
 
-
+# %% ../../nbs/rooms/textures.ipynb #77ee2e0d
 def wallpaper(rng: Rng) -> Linear:
     """A mirrored motif, repeated."""
     count = int(rng.choice([2, 4, 8]))
-    motif = resize(
-        (doodles if rng.random() < 0.6 else blotches)(rng)[:96, :96], (SIDE // count // 2,) * 2
-    )
+    draw = doodles if rng.random() < 0.6 else blotches
+    half = SIDE // count // 2
+    motif = resize(draw(rng)[:96, :96], (half, half))
     return np.pad(motif, ((0, SIDE - len(motif)), (0, SIDE - len(motif)), (0, 0)), mode="symmetric")
 
-
+# %% ../../nbs/rooms/textures.ipynb #6f1c39f5
 GRAINS = {
     "stone": stone,
     "wood": wood,
@@ -158,10 +154,14 @@ def _square(picture: Linear) -> Linear:
         return np.tile(picture, (2, 2, 1))
     return resize(picture, (SIDE, SIDE))
 
-
+# %% ../../nbs/rooms/textures.ipynb #1024f0b8
 def _photographed(folder: PathLike) -> list[Linear]:
+    """The pictures under a folder. Those in a subfolder `sheets` are ambientCG's contact sheets."""
+    paths = sorted(p for p in Path(folder).rglob("*") if p.suffix.lower() in PHOTO_SUFFIXES)
+    if not paths:
+        raise InputError(f"{folder}: holds no pictures of materials")
     found = []
-    for path in sorted(p for p in Path(folder).rglob("*") if p.suffix.lower() in PHOTO_SUFFIXES):
+    for path in paths:
         picture = to_linear(read_image(path))
         if path.parent.name != "sheets":
             found += [_square(picture)] * 8
@@ -179,12 +179,13 @@ def _photographed(folder: PathLike) -> list[Linear]:
         ]
     return found
 
-
+# %% ../../nbs/rooms/textures.ipynb #1a3a6162
 class Textures:
     """A stock of textures: `stock[i]` is one, `means[i]` its mean colour, `kinds[name]` some numbers."""
 
     def __init__(self, each: int = 8, seed: int = 0, folder: PathLike | None = None) -> None:
-        rng, drawers = np.random.default_rng(seed), GRAINS | PRINTS
+        rng = np.random.default_rng(seed)
+        drawers = GRAINS | PRINTS
         groups = {
             name: [blur(draw(rng).astype(np.float32), 0.5) for _ in range(each)]
             for name, draw in drawers.items()
