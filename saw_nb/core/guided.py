@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import Plane
 from .filters import resize
 
-
+# %% ../../nbs/core/guided.ipynb #de9515d5
 def enlarge_guided(
     small: Plane, small_guide: Plane, guide: Plane, *, flatness: float = 0.03
 ) -> Plane:
@@ -21,8 +21,11 @@ def enlarge_guided(
     def mean(values: Plane) -> Plane:
         return cv2.blur(values, (3, 3))
 
-    x, y = small_guide.astype(float), small.astype(float)
-    slope = (mean(x * y) - mean(x) * mean(y)) / (mean(x * x) - mean(x) ** 2 + flatness**2)
+    x = small_guide.astype(float)
+    y = small.astype(float)
+    covariance = mean(x * y) - mean(x) * mean(y)
+    variance = mean(x * x) - mean(x) ** 2
+    slope = covariance / (variance + flatness**2)
     large = guide - resize(small_guide, guide.shape)
     large *= resize(slope.clip(-0.5, 1.5).astype(np.float32), guide.shape)
     large += resize(small, guide.shape)

@@ -7,7 +7,7 @@ __all__ = ['Tensors', 'LOG_SUREST', 'VOTES', 'STEP_GAIN', 'DETAILS', 'WIDTHS', '
 # %% ../../nbs/joint/architecture.ipynb #c48e7cd6
 from typing import Any
 
-from .exposure import BLACK, padded, unpadded
+from .exposure import BLACK
 from .steps import forward_differences
 from .tint import TINT_VOTES, log_brightness, log_hue, solved_tint
 from .transformer import FEATURES, make_transformer
@@ -52,8 +52,9 @@ DETAILS = 8  # channels: three steps across, three down, and the hue
 
 def details(linear: Tensor) -> Tensor:
     """The steps of log brightness and hue, with the large ones tamed; and the hue itself."""
-    hue = log_hue(linear)
-    steps = [forward_differences(log_brightness(linear)), forward_differences(hue)]
+    brightness = log_brightness(linear)
+    hue = (ops.log(linear + BLACK) - brightness)[..., ::2]  # red and blue, against the mean
+    steps = [forward_differences(brightness), forward_differences(hue)]
     slopes = STEP_GAIN * ops.concatenate(steps, axis=-1)
     tamed = 2 * slopes * ops.rsqrt(1 + 2 * ops.abs(slopes))
     return ops.concatenate([tamed, hue], axis=-1)
@@ -116,14 +117,18 @@ def doubled(x: Tensor) -> Tensor:
     return ops.image.resize(ops.cast(x, "float32"), (2 * rows, 2 * columns))
 
 # %% ../../nbs/joint/architecture.ipynb #a200ab1c
+def _guessed_tint(guess: Tensor) -> Tensor:
+    """A network that casts no votes on tint guesses log red and blue against the mean channel."""
+    red, blue = ops.split(ops.exp(ops.clip(guess, -1.5, 0.6)), 2, axis=-1)
+    green = ops.maximum(3 - red - blue, 0.4)
+    return log_hue(ops.concatenate([red, green, blue], axis=-1))
+
+# %% ../../nbs/joint/architecture.ipynb #5339a324
 class Joint(keras.Model):
     """Takes linear photos whose sides are multiples of 32.
 
     A model folder says which options its weights were trained with.
     """
-
-    prepare = staticmethod(padded)
-    restore = staticmethod(unpadded)
 
     def __init__(
         self, pretrained: bool = True, looks_at_half: bool = False, votes_on_tint: bool = False
@@ -153,6 +158,8 @@ class Joint(keras.Model):
         tint = 0.3 * heads["coarse"][..., :2]
         if "tint" in heads:
             tint = solved_tint(linear, problem["targets"], heads["tint"], doubled(tint))
+        else:
+            tint = _guessed_tint(tint)
         return problem | {
             "logits": ops.depth_to_space(heads["classes"], 2),
             "brightness": brightness,

@@ -33,13 +33,13 @@ def dense_example(shot: Shot) -> Example:
     gain = exposure_gain(shot.photo)
     light = grey(shot.shading)[..., None] * gain
     albedo = grey(shot.albedo)[..., None]
-    colored = shot.shading[..., ::2] * gain
+    logs = np.log(shot.shading * gain + BLACK)
     visibility = np.minimum(0.3 + 4 * np.sqrt(light * albedo), 1)  # the dark counts less
     return {
         "linear": brightened(shot.photo),
         "shading": np.log(light + BLACK / np.maximum(albedo, DARKEST_LIFTED)),
         "albedo": np.log(albedo + BLACK),
-        "tint": np.log((colored + BLACK) / (light + BLACK)),
+        "tint": (logs - grey(logs)[..., None])[..., ::2],
         "known": shot.mask[..., None] * visibility,
     }
 

@@ -14,22 +14,22 @@ from ..core.solver import GridSystem, as_edges
 from .steps import forward_differences, net_inflow
 from ..network.runtime import Tensor, ops, tf
 
+# %% ../../nbs/joint/implicit.ipynb #3ef4d14a
+def _solve_each(weights: Array, pull: Array, sides: Array, steps: int) -> Array:
+    """The solution of each photo's system, for its right-hand side."""
+    solutions = []
+    for number, side in enumerate(sides):
+        system = GridSystem(as_edges(weights[number]), pull[number, ..., 0])
+        solutions.append(system.solve(side[..., 0], tolerance=0, most_steps=steps))
+    return np.stack(solutions)[..., None]
 
-def _solve_each(weights: Array, pull: Array, b: Array, steps: int) -> Array:
-    systems = (GridSystem(as_edges(w), m[..., 0]) for w, m in zip(weights, pull, strict=True))
-    return np.stack(
-        [
-            system.solve(side[..., 0], tolerance=0, most_steps=steps)
-            for system, side in zip(systems, b, strict=True)
-        ]
-    )[..., None]
-
-
+# %% ../../nbs/joint/implicit.ipynb #d2c6cc17
 def solved_shading(votes: dict[str, Tensor], steps: int = 14) -> Tensor:
     """The (B, H, W, 1) log shading for a batch of votes, with gradients."""
-    weights, targets, pull, anchor = (
-        votes[name] for name in ("weights", "targets", "pull", "anchor")
-    )
+    weights = votes["weights"]
+    targets = votes["targets"]
+    pull = votes["pull"]
+    anchor = votes["anchor"]
 
     def inverse(b: Tensor) -> Tensor:
         x = tf.numpy_function(partial(_solve_each, steps=steps), [weights, pull, b], tf.float32)
@@ -39,6 +39,5 @@ def solved_shading(votes: dict[str, Tensor], steps: int = 14) -> Tensor:
         return ops.zeros_like(residual), inverse
 
     x = inverse(net_inflow(weights * targets) + pull * anchor)
-    return x + tf.custom_gradient(correction)(
-        net_inflow(weights * (targets - forward_differences(x))) + pull * (anchor - x)
-    )
+    residual = net_inflow(weights * (targets - forward_differences(x))) + pull * (anchor - x)
+    return x + tf.custom_gradient(correction)(residual)
