@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from saw_nb.core.layers import read_layers as read_layers
     from saw_nb.core.layers import write_layers as write_layers
     from saw_nb.data.datasets import open_dataset as open_dataset
-    from saw_nb.data.labels import make_labels as make_labels
+    from saw_nb.data.own_labels import make_labels as make_labels
     from saw_nb.explore.affinity import AffinityExplorer as AffinityExplorer
     from saw_nb.explore.annotate import Annotator as Annotator
     from saw_nb.explore.cutout import CutoutExplorer as CutoutExplorer

@@ -9,12 +9,17 @@ from typing import Annotated
 
 from typer import Option
 
-from .arguments import Data, Force, Out
+from .arguments import Force, Out
 
 # %% ../../nbs/app/train_command.ipynb #cbdf776e
 def train(
     out: Out,
-    data: Data = None,
+    data: Annotated[
+        list[Path] | None,
+        Option(
+            help="A dataset folder; repeat it to give the joint network several. Default: the sample set."
+        ),
+    ] = None,
     model: Annotated[
         str,
         Option(
@@ -23,7 +28,10 @@ def train(
     ] = "default",
     steps: Annotated[int, Option(help="How many batches to learn from.")] = 500,
     seed: Annotated[int, Option(help="Decides the starting weights and the batches.")] = 0,
-    learning_rate: Annotated[float, Option(help="At its peak.")] = 1e-3,
+    learning_rate: Annotated[
+        float | None,
+        Option(help="At its peak. Default: 1e-3, or 4e-4 to fine-tune a decomposition."),
+    ] = None,
     pretrained: Annotated[
         bool, Option(help="Start from published weights, which are downloaded once.")
     ] = True,
