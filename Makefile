@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN = .venv/bin
 READY = .venv/.installed
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: reproduce test lint lab export outputs weights
+.PHONY: reproduce test lint lab export outputs docs renderer weights
 
 reproduce: $(READY)  ## every table and figure, from the sample set
 	$(BIN)/saw reproduce
@@ -25,19 +26,25 @@ export: $(READY)  ## regenerate saw_nb/ from nbs/
 outputs: $(READY)  ## rerun the notebooks and store what they show
 	$(BIN)/python tools/notebooks.py run
 
-ROOMS ?= 1900
-SHORT ?= 400
-LONG ?= 27000
-REFINE ?= 3000
-JOINT = $(BIN)/saw train --data "$(DATA)" --rooms out/rooms $(if $(TEXTURES),--textures "$(TEXTURES)")
+docs: $(READY)  ## the site, in _site/; needs Quarto on PATH
+	$(BIN)/python tools/website.py
 
-weights: $(READY)  ## retrain the shipped model; see saw_nb/weights/README.md
+renderer: $(READY)  ## adds the render extra, which not every system has
+	$(INSTALL) --editable ".[render]"
+
+RELEASE = d340960
+ROOMS ?= 360
+STEPS ?= 2000
+
+weights: renderer  ## retrain the shipped model; see saw_nb/weights/README.md
+	mkdir -p out/start
+	git archive $(RELEASE):saw_nb/weights model.json weights.safetensors | tar -x -C out/start
 	$(BIN)/saw render -o out/rooms --count $(ROOMS) $(if $(FURNITURE),--furniture "$(FURNITURE)")
-	$(JOINT) --model joint --steps $(SHORT) -o out/teacher
-	$(JOINT) --model joint --steps $(LONG) -o out/long
-	$(JOINT) --model out/long --teacher out/teacher --steps $(REFINE) --learning-rate 5e-4 --seed 1 --keep 0.5 -o out/model
+	$(BIN)/saw train --model out/start --data "$(DATA)" --data "$(RELIT)" --rooms out/rooms \
+		$(if $(TEXTURES),--textures "$(TEXTURES)") --steps $(STEPS) --seed 1 -o out/model
+	$(BIN)/python -c "from saw_nb.models.shipping import ship; ship('out/model', 'saw_nb/weights')"
 
 $(READY): settings.ini constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,render,cluster]"
+	$(INSTALL) --editable ".[dev,cluster]"
 	touch $@
