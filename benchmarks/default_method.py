@@ -46,7 +46,9 @@ def shadow_rows(data: Path) -> list[Row]:
             changes.append(255 * np.median(np.abs(edited[1] - photos[1])))
     light = np.nanmean([each["light_left"] for each in errors])
     color = np.nanmean([each["colour_left"] for each in errors])
-    levels = f"{np.median(changes):.1f} levels in the median photo, {np.mean(changes):.1f} on average"
+    levels = (
+        f"{np.median(changes):.1f} levels in the median photo, {np.mean(changes):.1f} on average"
+    )
     return [
         {
             "job": f"soften_shadows at 1, {len(errors)} scenes",

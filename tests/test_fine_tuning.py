@@ -86,7 +86,9 @@ def test_the_joint_model_of_the_first_release_gives_its_answers(tmp_path):
         (tmp_path / name).write_bytes(shown.stdout)
     stored = np.load(ROOT / "tests/release-0.1.0/joint-answers.npz")
     photo = data.coffee()[::4, ::4]
-    assert np.allclose(saw_nb.predict(photo, model=tmp_path)[::2, ::2], stored["heatmap"], atol=0.002)
+    assert np.allclose(
+        saw_nb.predict(photo, model=tmp_path)[::2, ::2], stored["heatmap"], atol=0.002
+    )
 
     layers = saw_nb.decompose(photo, model=tmp_path)
     ratio = layers.shading[::2, ::2] / (stored["shading"] + 1e-6)

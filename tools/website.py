@@ -64,7 +64,9 @@ def sidebar() -> list[Any]:
 def described(name: str, thing: Any) -> str:
     """One public name: its signature, its docstring, and the chapter that defines it."""
     if not callable(thing):
-        return f"### `{name}`\n\nA table with the keys " + ", ".join(f"`{key}`" for key in thing) + "."
+        return (
+            f"### `{name}`\n\nA table with the keys " + ", ".join(f"`{key}`" for key in thing) + "."
+        )
     chapter = "nbs/" + thing.__module__.removeprefix("saw_nb.").replace(".", "/") + ".ipynb"
     parts = [f"### `{name}`"]
     if not (isinstance(thing, type) and issubclass(thing, Exception)):
@@ -90,7 +92,14 @@ def reference() -> str:
 def stage() -> None:
     """Gather every page, picture and table."""
     shutil.rmtree(STAGE, ignore_errors=True)
-    places = ["nbs/*.ipynb", "docs", "figures", "saw_nb/weights/README.md", "CHANGELOG.md", "*LICENSE*"]
+    places = [
+        "nbs/*.ipynb",
+        "docs",
+        "figures",
+        "saw_nb/weights/README.md",
+        "CHANGELOG.md",
+        "*LICENSE*",
+    ]
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *places]
     for path in map(Path, subprocess.check_output(listing, text=True).splitlines()):
         if path.suffix == ".ipynb":

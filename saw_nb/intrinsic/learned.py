@@ -11,7 +11,7 @@ from ..core.arrays import Array, Image, Linear, Plane, Shape
 from ..core.checks import whole_number
 from ..core.color import grey, to_linear
 from ..core.files import PathLike
-from ..core.filters import WORKING_SIDE, blur, resize, shrink
+from ..core.filters import WORKING_SIDE, resize, shrink
 from ..core.guided import enlarge_guided
 from ..core.layers import Layers
 from ..joint.compiled import Outputs
