@@ -2,12 +2,11 @@
 
 # %% auto #0
 __all__ = ['PREVIEW_SIDE', 'PNG_HEADROOM', 'decompose_file', 'predict_file', 'segment_file', 'cutout_file', 'recolor_file',
-           'to_named_file', 'write_labels']
+           'to_named_file']
 
 # %% ../../nbs/app/jobs.ipynb #d85cbabb
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +20,6 @@ from ..core.files import InputError, PathLike, whole
 from ..core.filters import resize_labels, shrink
 from ..core.images import Photo, read_image, read_photo, read_pixels, write_image
 from ..core.layers import Layers, write_layers
-from ..core.parallel import each
 
 if TYPE_CHECKING:
     from saw_nb.data.datasets import Dataset
@@ -182,34 +180,3 @@ def to_named_file(
 ) -> None:
     """Run a job that writes one file, as part of a batch."""
     job(photo, Path(f"{stem}{suffix}"), **options)
-
-
-def write_labels(data: PathLike | None, out: Path, dilate: bool) -> int:
-    """Write ID.npy for every photo of a dataset: all of them, or none. Returns how many."""
-    from saw_nb.data.datasets import open_dataset
-    from saw_nb.data.labels import TRAINING_DILATION
-
-    dataset = open_dataset(data)
-    photos = dataset.ids("all")
-    if out.resolve() == (dataset.root / getattr(dataset, "label_folder", "labels")).resolve():
-        raise InputError(f"{out}: this holds the dataset's own labels; choose another folder")
-    with ExitStack() as drafts:
-
-        def one(task: tuple[str, Path]) -> None:
-            np.save(
-                task[1],
-                dataset.exported_labels(task[0], TRAINING_DILATION * dilate).astype(np.int64),
-            )
-
-        return len(
-            list(
-                each(
-                    one,
-                    [
-                        (photo, drafts.enter_context(whole(out / f"{photo}.npy")))
-                        for photo in photos
-                    ],
-                    "labels",
-                )
-            )
-        )
