@@ -64,7 +64,7 @@ def are_probabilities(scores: Array, total: float = 1) -> bool:
 
 
 def _is_grey(scores: Array) -> bool:
-    return bool((scores[..., 1:] == scores[..., :1]).all())
+    return all(np.array_equal(scores[..., 0], scores[..., band]) for band in (1, 2))
 
 # %% ../../nbs/scoring/inputs.ipynb #e60b3d91
 def as_heatmap(values: ArrayLike, shape: Shape | None = None) -> Array:

@@ -9,34 +9,53 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.arrays import Array, Labels
+from ..core.checks import as_labels
 
 
 def overlap_table(ours: Labels, theirs: Labels) -> Array:
     """The number of pixels in each of our regions (rows) and each of theirs (columns)."""
-    rows, columns = int(ours.max()) + 1, int(theirs.max()) + 1
-    return np.bincount(
-        ours.ravel().astype(int) * columns + theirs.ravel(), minlength=rows * columns
-    ).reshape(rows, columns)
+    rows = int(ours.max()) + 1
+    columns = int(theirs.max()) + 1
+    cells = ours.ravel().astype(int) * columns + theirs.ravel()
+    return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
 
+# %% ../../nbs/scoring/regions.ipynb #c1db0eb5
+def _covering(both: Array) -> float:
+    areas = both.sum(axis=0)
+    unions = both.sum(axis=1, keepdims=True) + areas - both
+    best = (both / np.maximum(unions, 1)).max(axis=0)
+    return float(best @ areas / both.sum())
 
+# %% ../../nbs/scoring/regions.ipynb #177d7862
+def _rand_index(both: Array) -> float:
+    together_in_ours = (both.sum(axis=1) ** 2).sum()
+    together_in_theirs = (both.sum(axis=0) ** 2).sum()
+    disagreements = together_in_ours + together_in_theirs - 2 * (both**2).sum()
+    pixels = float(both.sum())
+    return float(1 - disagreements / max(pixels * (pixels - 1), 1))
+
+# %% ../../nbs/scoring/regions.ipynb #dd773d3c
 def _entropy(counts: Array) -> float:
     shares = counts[counts > 0] / counts.sum()
     return float(-shares @ np.log2(shares))
 
 
+def _variation(both: Array) -> float:
+    return 2 * _entropy(both) - _entropy(both.sum(axis=1)) - _entropy(both.sum(axis=0))
+
+# %% ../../nbs/scoring/regions.ipynb #6ecdd48b
 def table_scores(both: Array) -> tuple[float, float, float]:
     """Covering, PRI and VI from an `overlap_table`."""
-    ours, theirs, total = both.sum(axis=1), both.sum(axis=0), float(both.sum())
-    covering = (both / np.maximum(ours[:, None] + theirs - both, 1)).max(axis=0) @ theirs / total
-    disagreements = (ours**2).sum() + (theirs**2).sum() - 2 * (both**2).sum()
-    return (
-        covering,
-        1 - disagreements / (total * (total - 1)),
-        2 * _entropy(both) - _entropy(ours) - _entropy(theirs),
-    )
+    return _covering(both), _rand_index(both), _variation(both)
+
+
+def _renumbered(regions: Labels) -> Labels:
+    return np.unique(regions, return_inverse=True)[1]
 
 
 def region_scores(ours: Labels, drawings: Sequence[Labels]) -> dict[str, float]:
     """The three scores, averaged over several people's `drawings`."""
-    means = np.mean([table_scores(overlap_table(ours, theirs)) for theirs in drawings], axis=0)
+    ours = _renumbered(as_labels(ours, "the regions"))
+    theirs = (_renumbered(as_labels(each, "a drawing", ours.shape)) for each in drawings)
+    means = np.mean([table_scores(overlap_table(ours, each)) for each in theirs], axis=0)
     return dict(zip(("covering", "PRI", "VI"), means.tolist(), strict=True))

@@ -18,6 +18,7 @@ import pandas as pd
 from .. import __version__
 from ..core.arrays import Image
 from ..core.checks import choice
+from ..core.classes import LABEL_KEY
 from ..core.display import gallery
 from ..core.files import InputError, PathLike, read_json, whole, write_json, write_text
 from ..core.images import write_image
@@ -26,7 +27,7 @@ from ..data.datasets import Dataset
 from . import tables
 from .comparison import Result, as_frame, interval
 from .measure import Case, all_cases
-from .plots import LABEL_KEY, case_pictures, plot_curves, worst_photos
+from .plots import case_pictures, plot_curves, worst_photos
 from .predictions import Source
 from .reflectance import WHDR_THRESHOLD
 
