@@ -54,11 +54,11 @@ def test_two_paints_under_a_ramp_of_light(name):
 
 def test_zhao_finds_a_shadow_on_wallpaper_only_through_its_links():
     paint = np.tile(np.random.default_rng(1).uniform(0.2, 0.9, (4, 6, 3)), (15, 15, 1))
-    light = np.where(np.arange(60)[:, None] < 30, 1, 0.3) * np.ones(90)
+    light = np.where(np.arange(90) < 45, 1, 0.3) * np.ones((60, 1))
 
     def depth(**options):
         shading = saw.decompose(to_srgb(paint * light[..., None]), "zhao2012", **options).shading
-        return shading[40:].mean() / shading[:20].mean()
+        return shading[:, 55:].mean() / shading[:, :35].mean()
 
     assert abs(depth() - 0.3) < 0.05
     assert depth(spread=1) > 0.9

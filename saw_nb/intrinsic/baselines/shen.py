@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Array, Image, Plane
 from ...core.checks import choice, whole_number
 from ...core.color import to_linear, unit
-from ...core.jit import inlined, kernel
+from ...core.jit import kernel
 
 # %% ../../../nbs/intrinsic/baselines/shen.ipynb #b8ef0f41
 RADIUS = 3  # of the window; the original's default
@@ -22,7 +22,8 @@ LUMA = np.float32([0.299, 0.587, 0.114])  # NTSC's
 def _neighbours(padded: Plane) -> Array:
     """(49, H, W): what lies at each place in each pixel's window."""
     rows, columns = (side - 2 * RADIUS for side in padded.shape)
-    return np.stack([padded[i : i + rows, j : j + columns] for i, j in np.ndindex(SIDE, SIDE)])
+    shifted = np.lib.stride_tricks.sliding_window_view(padded, (rows, columns))
+    return shifted.copy().reshape(SIDE**2, rows, columns)
 
 
 def _gaps(padded: Plane) -> Array:
@@ -80,23 +81,22 @@ FIRST_PAINT = 0.5
 FIRST_INVERSE = 2
 
 # %% ../../../nbs/intrinsic/baselines/shen.ipynb #49a6a4cb
-@inlined
+@kernel
 def _settled_part(weights: Array, paint: Array, y: int, sums: Array) -> None:
     """Add each window's weighted paint to (3, W) `sums`, with row `y` as it was before."""
     for i in range(SIDE):
-        for x in range(weights.shape[2]):
-            red = green = blue = np.float32(0)
+        line = weights[y, i * SIDE : (i + 1) * SIDE]
+        row = paint[y + i]
+        for x in range(sums.shape[1]):
+            red, green, blue = sums[0, x], sums[1, x], sums[2, x]
             for j in range(SIDE):
-                weight = weights[y, i * SIDE + j, x]
-                red += weight * paint[y + i, 0, x + j]
-                green += weight * paint[y + i, 1, x + j]
-                blue += weight * paint[y + i, 2, x + j]
-            sums[0, x] += red
-            sums[1, x] += green
-            sums[2, x] += blue
+                red += line[j, x] * row[0, x + j]
+                green += line[j, x] * row[1, x + j]
+                blue += line[j, x] * row[2, x + j]
+            sums[0, x], sums[1, x], sums[2, x] = red, green, blue
 
 
-@inlined
+@kernel
 def _move_paint(weights: Array, paint: Array, y: int, sums: Array, moves: Array) -> None:
     """Go along row `y`, adding what the three pixels before have just moved."""
     row = paint[y + RADIUS]
