@@ -72,7 +72,9 @@ def test_zhao_solves_its_equations():
     weights, targets = retinex_problem(brightness, same_paint(photo, 0.03))
     springs = pair_laplacian(*links, brightness.size)
     matrix = laplacian(weights) + springs + 1e-9 * sparse.eye(brightness.size)
-    exact = spsolve(matrix, weighted_inflow(weights, targets).ravel() + springs @ brightness.ravel())
+    exact = spsolve(
+        matrix, weighted_inflow(weights, targets).ravel() + springs @ brightness.ravel()
+    )
     assert np.std(linked_shading(photo, links, 0.03).ravel() - exact) < 2e-3
 
 

@@ -8,6 +8,7 @@ __all__ = ['METHODS', 'LARGEST_UNSHRUNK', 'MOST_SOLVED', 'Method', 'retinex_prio
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -21,16 +22,7 @@ from ..core.files import InputError, PathLike
 from ..core.filters import WORKING_SIDE, fitted, resize
 from ..core.guided import enlarge_guided
 from ..core.layers import Layers
-from .baselines.bell import bell2014
-from .baselines.color_retinex import color_retinex
-from .baselines.garces import garces2012
-from .baselines.shen import shen2011
-from .baselines.zhao import zhao2012
-from .baselines.zhou import zhou2015
-from .learned import layers_from_votes
-from .retinex import THRESHOLD, constant_reflectance, retinex
-from ..joint.votes import all_votes, voted_shading
-from ..models.prediction import predict
+from .retinex import THRESHOLD, retinex
 
 # %% ../../nbs/intrinsic/methods.ipynb #8e4d0307
 @dataclass(frozen=True)
@@ -38,10 +30,15 @@ class Method:
     """A way to decompose."""
 
     about: str
-    function: Callable[..., Any]  # from a photo to Layers, or if `classical` to log shading
+    home: str  # "module:function", under saw_nb.intrinsic
     classical: bool = True
     linear: bool = False  # the function takes a linear photo, not an sRGB one
     hints: bool = False  # it is a grid problem, which a user's strokes can steer
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """From a photo to `Layers`, or if `classical` to log shading."""
+        return resolve_name(f"saw_nb.intrinsic.{self.home}")
 
     @property
     def options(self) -> dict[str, Any]:
@@ -59,30 +56,46 @@ def retinex_prior(
     image: Image, *, model: PathLike = "default", threshold: float = THRESHOLD
 ) -> Plane:
     """Log shading of an sRGB photo, by Retinex with a network's heatmap as its prior."""
+    from saw_nb.models.prediction import predict
+
     smooth = predict(image, model=model)[..., SMOOTH]
     return retinex(to_linear(image), threshold=threshold, smooth=smooth)
 
 
 def learned_layers(image: Image, *, model: PathLike = "default", side: int | None = None) -> Layers:
+    from saw_nb.intrinsic.learned import layers_from_votes
+    from saw_nb.joint.votes import all_votes, voted_shading
+
     votes = all_votes(image, model)
     return layers_from_votes(image, votes, voted_shading(votes))
 
 # %% ../../nbs/intrinsic/methods.ipynb #9ef86f85
 METHODS = {
     "default": Method(
-        "our joint network, through the grid solver", learned_layers, classical=False, hints=True
+        "our joint network, through the grid solver",
+        "methods:learned_layers",
+        classical=False,
+        hints=True,
     ),
-    "retinex": Method("Retinex on chromaticity (section 6)", retinex, linear=True, hints=True),
+    "retinex": Method(
+        "Retinex on chromaticity (section 6)", "retinex:retinex", linear=True, hints=True
+    ),
     "retinex-prior": Method(
-        "Retinex with the heatmap as a prior (section 6)", retinex_prior, hints=True
+        "Retinex with the heatmap as a prior (section 6)", "methods:retinex_prior", hints=True
     ),
-    "constant-r": Method("all brightness is shading", constant_reflectance, linear=True),
-    "color-retinex": Method("after Grosse and others, 2009", color_retinex, linear=True),
-    "shen2011": Method("after Shen and others, 2011", shen2011),
-    "garces2012": Method("after Garces and others, 2012", garces2012),
-    "zhao2012": Method("after Zhao and others, 2012", zhao2012),
-    "bell2014": Method("after Bell, Bala and Snavely, 2014", bell2014, linear=True),
-    "zhou2015": Method("after Zhou, Krähenbühl and Efros, 2015; needs their weights", zhou2015),
+    "constant-r": Method("all brightness is shading", "retinex:constant_reflectance", linear=True),
+    "color-retinex": Method(
+        "after Grosse and others, 2009", "baselines.color_retinex:color_retinex", linear=True
+    ),
+    "shen2011": Method("after Shen and others, 2011", "baselines.shen:shen2011"),
+    "garces2012": Method("after Garces and others, 2012", "baselines.garces:garces2012"),
+    "zhao2012": Method("after Zhao and others, 2012", "baselines.zhao:zhao2012"),
+    "bell2014": Method(
+        "after Bell, Bala and Snavely, 2014", "baselines.bell:bell2014", linear=True
+    ),
+    "zhou2015": Method(
+        "after Zhou, Krähenbühl and Efros, 2015; needs their weights", "baselines.zhou:zhou2015"
+    ),
 }
 
 
@@ -99,7 +112,7 @@ MOST_SOLVED = 25_000_000  # pixels; Shen's weights alone take 200 bytes for each
 
 def working_copy(image: Image, method: Method, side: int | None = None) -> Image:
     """The photo at the size at which a classical `method` solves it."""
-    if method.function is constant_reflectance and side is None:
+    if method == METHODS["constant-r"] and side is None:
         return image
     if side is None:
         side = LARGEST_UNSHRUNK if max(image.shape[:2]) <= LARGEST_UNSHRUNK else WORKING_SIDE
