@@ -126,8 +126,12 @@ def priors(run: Experiment) -> list[Prior]:
     if network is None:
         return [ours]
 
-    def smooth(photo: str, _: Image) -> Plane:
-        return softmax(network.logits(photo).astype(np.float32), axis=2)[..., SMOOTH]
+    stored = set(run.data.ids("test"))
+
+    def smooth(photo: str, image: Image) -> Plane:
+        if photo in stored:
+            return softmax(network.logits(photo), axis=2)[..., SMOOTH]
+        return predict(image, model=network.model)[..., SMOOTH]
 
     return [Prior(f"the paper's {network.name}", smooth, model_fingerprint(network.model)), ours]
 
