@@ -1,11 +1,11 @@
-"""Commands from a cold start, on small and large inputs, and the explorers' answers."""
+"""Commands from a cold start, on small and large inputs, and the cost of files."""
 
-import os
+import operator
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +13,32 @@ import pandas as pd
 from timing import Row, row, timed
 
 import saw_nb as saw
+from saw_nb.app.jobs import decompose_file
+from saw_nb.core.arrays import Image
 from saw_nb.core.filters import resize
+from saw_nb.data.datasets import Dataset
 
 # A child's peak memory starts from its parent's, so a small process stands in between.
-MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
-def command(job: str, *words: object, **variables: str) -> Row:
-    """One run of `saw` in a new process."""
-    start, program = time.perf_counter(), Path(sys.executable).with_name("saw")
-    line = [sys.executable, "-c", MEASURE, program, *map(str, words)]
-    peak = subprocess.check_output(line, env=os.environ | variables)
-    return row(job, time.perf_counter() - start, check=f"{int(peak) * 1024 / 1e9:.2f} GB")
+def run(*words: object) -> tuple[float, float]:
+    """The seconds and the peak gigabytes of one run of `saw` in a new process."""
+    program = Path(sys.executable).with_name("saw")
+    printed = subprocess.check_output([sys.executable, "-c", MEASURE, program, *map(str, words)])
+    seconds, kibibytes = map(float, printed.split())
+    return seconds, kibibytes * 1024 / 1e9
+
+
+def command(job: str, *words: object) -> Row:
+    """One run as a row."""
+    seconds, gigabytes = run(*words)
+    return row(job, seconds, check=f"{gigabytes:.2f} GB")
 
 
 def repeated(nyu: Path, guesses: Path, folder: Path, photos: int = 6677) -> int:
@@ -44,88 +55,79 @@ def repeated(nyu: Path, guesses: Path, folder: Path, photos: int = 6677) -> int:
     return int((frames.split == "test").sum())
 
 
-def command_rows(data: Path) -> Iterator[Row]:
+def start_rows(data: Path) -> Iterator[Row]:
+    """`saw decompose` in a new process, against the same work in a warm one. Medians of five."""
+    photo = data / "photos/26616.png"
+    with tempfile.TemporaryDirectory() as name:
+        out = Path(name)
+        work, _ = timed(lambda stem: decompose_file(photo, stem), [out / "warm"], repeats=5)
+        whole = np.median([run("decompose", photo, "-o", out / str(i))[0] for i in range(5)])
+    yield row("saw decompose, 512 x 340", whole, check=f"{work:.2f} s of it is the work")
+
+
+def photo_rows(small: Path, out: Path) -> Iterator[Row]:
     """The 24-megapixel photo is an enlarged IIW photo with added grain."""
-    small, nyu = data / "photos/26616.png", saw.open_dataset(data / "saw-nyu")
+    grain = np.random.default_rng(0).random((4000, 6000, 1), np.float32) / 50
+    enlarged = resize(saw.read_image(small), grain.shape)
+    large = out / "large.jpg"
+    saw.write_image(large, np.minimum(enlarged + grain, 1))
+    for size, photo, zoom in ("512 x 340", small, 1), ("24 megapixels", large, 11):
+        box = "--box", *(zoom * corner for corner in (100, 50, 400, 300))
+        options = {
+            "decompose": [],
+            "predict": [],
+            "segment": [],
+            "cutout": box,
+            "recolor": [*box, "--color", "teal"],
+        }
+        for verb, words in options.items():
+            yield command(f"saw {verb}, {size}", verb, photo, *words, "-o", out)
+    retinex = "decompose", small, "--method", "retinex", "-o", out
+    yield command("saw decompose --method retinex, 512 x 340", *retinex)
+
+
+def dataset_rows(nyu: Dataset, out: Path) -> Iterator[Row]:
+    """Batches and scores. What is scored is each photo's green channel."""
+    photos = nyu.ids()
+    for count in 8, 80:
+        words = "decompose", *map(nyu.photo_path, photos[:count]), "-o", out / str(count)
+        yield command(f"saw decompose, {count} photos", *words)
+    for photo in photos:
+        saw.write_image(out / "guess" / f"{photo}-s.png", nyu.photo(photo)[..., 1])
+    yield command(f"saw score, {len(photos)} photos", "score", out / "guess", "--data", nyu.root)
+    big = out / "big"
+    count = repeated(nyu.root, out / "guess", big)
+    yield command(f"saw score, {count} of 6677 photos", "score", big / "guess", "--data", big)
+
+
+def command_rows(data: Path) -> Iterator[Row]:
+    """Every command."""
     yield command("saw --help", "--help")
     with tempfile.TemporaryDirectory() as name:
-        out, large = Path(name) / "out", Path(name) / "large.jpg"
-        saw.write_image(
-            large,
-            resize(saw.read_image(small), (4000, 6000))
-            + np.random.default_rng(0).random((4000, 6000, 1), np.float32) / 50,
-        )
-        first = "decompose", small, "-o", out / "first"
-        yield command("saw decompose, converting the network", *first, XDG_CACHE_HOME=name)
-        saw.predict(saw.read_image(small))
-        for size, photo, k in ("512 x 340", small, 1), ("24 megapixels", large, 11):
-            box = "--box", 100 * k, 50 * k, 400 * k, 300 * k
-            for verb, *options in (
-                ["decompose"],
-                ["predict"],
-                ["segment"],
-                ["cutout", *box],
-                ["recolor", *box, "--color", "teal"],
-            ):
-                yield command(f"saw {verb}, {size}", verb, photo, *options, "-o", out)
-        yield command(
-            "saw decompose --method retinex, 512 x 340",
-            "decompose",
-            small,
-            "--method",
-            "retinex",
-            "-o",
-            out,
-        )
-        for count in 8, 80:
-            yield command(
-                f"saw decompose, {count} photos",
-                "decompose",
-                *map(nyu.photo_path, nyu.ids()[:count]),
-                "-o",
-                out / str(count),
-            )
-        (out / "guess").mkdir()
-        for photo in nyu.ids():
-            saw.write_image(out / "guess" / f"{photo}-s.png", nyu.photo(photo)[..., 1])
-        yield command(
-            f"saw score, {len(nyu.ids())} photos", "score", out / "guess", "--data", nyu.root
-        )
-        count = repeated(nyu.root, out / "guess", big := out / "big")
-        yield command(f"saw score, {count} of 6677 photos", "score", big / "guess", "--data", big)
+        yield from photo_rows(data / "photos/26616.png", Path(name))
+        yield from dataset_rows(saw.open_dataset(data / "saw-nyu"), Path(name))
 
 
-def widget_rows(data: Path) -> Iterator[Row]:
-    """From an event's arrival in Python to the new picture's bytes, at 512 x 384."""
-    nyu = saw.open_dataset(data / "saw-nyu")
-    image, stroke = nyu.photo(nyu.ids()[50]), np.array([[0.4, 0.4], [0.5, 0.45]])
-    layers, cutout, recolor = (
-        saw.DecompositionExplorer(image),
-        saw.CutoutExplorer(image),
-        saw.RecolorExplorer(image),
-    )
-    boxes = [np.array([[0.1 + k / 50, 0.2], [0.8, 0.9]]) for k in range(4)]
-    yield row("explorer: GrabCut box", timed(cutout._gesture, boxes)[0])
-    cutout.tool.value = "background"
-    for job, gesture in {
-        "GrabCut stroke": cutout._gesture,
-        "decomposition stroke": layers._paint,
-        "recolour click": recolor._gesture,
-    }.items():
-        yield row(f"explorer: {job}", timed(gesture, [stroke + k / 20 for k in range(4)])[0])
-    sliders = {
-        "labels": saw.LabelExplorer().settings["normal_threshold"],
-        "heatmap threshold": saw.HeatmapExplorer(photos=2).threshold,
-        "Retinex threshold": layers.threshold,
-        "affinity scale": saw.AffinityExplorer(image).color,
-        "soften shadows": recolor.soften,
-    }
-    for job, slider in sliders.items():
-        values = np.linspace(slider.min, slider.max, 9)[1:-1].tolist()
-        yield row(
-            f"explorer: {job} slider",
-            timed(
-                lambda _, slider=slider, values=values: setattr(slider, "value", values.pop()),
-                range(6),
-            )[0],
-        )
+def file_seconds(image: Image, out: Path) -> dict[str, float]:
+    """How long each reader and writer takes for one picture."""
+    layers = saw.decompose(image, "constant-r")
+    jobs: dict[str, Callable[[], object]] = {}
+    for kind in "jpg", "png", "exr":
+        path = out / f"picture.{kind}"
+        jobs[f"write_image, {kind}"] = partial(saw.write_image, path, image, linear=kind == "exr")
+        jobs[f"read_image, {kind}"] = partial(saw.read_image, path)
+    for format in "png", "npz", "exr", "multiply":
+        jobs[f"write_layers, {format}"] = partial(saw.write_layers, out / format, layers, format)
+        jobs[f"read_layers, {format}"] = partial(saw.read_layers, out / format)
+    return {name: timed(operator.call, [job], repeats=3)[0] for name, job in jobs.items()}
+
+
+def file_rows(data: Path) -> Iterator[Row]:
+    """Readers and writers at 512 x 384, and at ten times the pixels."""
+    photo = saw.read_image(data / "large-photos/kitchen.jpg")
+    with tempfile.TemporaryDirectory() as name:
+        usual = file_seconds(resize(photo, (384, 512)), Path(name))
+        tenfold = file_seconds(resize(photo, (1214, 1619)), Path(name))
+    for job, seconds in usual.items():
+        growth = tenfold[job] / seconds
+        yield row(job, seconds, check=f"{growth:.1f} times as long for 10 times the pixels")

@@ -14,7 +14,8 @@ def timed(
 ) -> tuple[float, list[Any]]:
     """Mean wall seconds an input (the median of `repeats`), after one call to warm up, and the results."""
     function(inputs[0])
-    times, results = [], []
+    times = []
+    results = []
     for _ in range(repeats):
         start = time.perf_counter()
         results = [function(each) for each in inputs]
@@ -24,9 +25,7 @@ def timed(
 
 def row(job: str, ours: float, peer: str = "", theirs: float | None = None, check: str = "") -> Row:
     """One line of the table."""
-    versus = (
-        {"peer": peer, "peer, s": f"{theirs:.3g}", "times as fast": f"{theirs / ours:.1f}"}
-        if theirs
-        else {}
-    )
-    return {"job": job, "ours, s": f"{ours:.3g}"} | versus | {"result": check}
+    line = {"job": job, "ours, s": f"{ours:.3g}"}
+    if theirs:
+        line |= {"peer": peer, "peer, s": f"{theirs:.3g}", "times as fast": f"{theirs / ours:.1f}"}
+    return line | {"result": check}
