@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 from sklearn.neural_network import MLPClassifier
 
 from saw_nb.core.arrays import Array
-from saw_nb.graph.regions import RegionGraph, region_graph
+from saw_nb.graph.regions import RegionGraph, border_features, region_graph
 from saw_nb.graph.segmentation import Judge, merging
 from saw_nb.scoring.regions import overlap_table, table_scores
 
@@ -73,7 +73,7 @@ def main(data: Path) -> None:
     for image, drawings in bsds(data, "tuning"):
         cells, graph = region_graph(image)
         photos.append((graph, [overlap_table(cells, drawing) for drawing in drawings]))
-    by_gradient = np.zeros((photos[0][0].features().shape[1] + 2, 1))
+    by_gradient = np.zeros((border_features(photos[0][0]).shape[1] + 2, 1))
     by_gradient[:6] = 0.2
     judge = {
         "first": by_gradient,

@@ -4,25 +4,22 @@
 __all__ = ['with_cues']
 
 # %% ../../nbs/graph/cues.ipynb #0da5c3e6
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Image, Plane, as_image, matching
+from ..core.arrays import Image, Plane, as_image
+from ..core.checks import as_bands, as_fractions
 from ..core.color import exposed
 from ..core.files import InputError
 
-
+# %% ../../nbs/graph/cues.ipynb #19637cc7
 def with_cues(
     photo: Image, reflectance: ArrayLike | None, edges: ArrayLike | None
 ) -> tuple[Image, Plane | None]:
     """The sRGB picture to segment, which is the linear `reflectance` if given, and the (H, W) probability of `edges`."""
-    if reflectance is not None:
-        photo = as_image(
-            exposed(matching(reflectance, photo.shape, "reflectance").astype(np.float32))
-        )
-    if edges is None:
-        return photo, None
-    cue = matching(edges, photo.shape, "edges").astype(np.float32)
-    if cue.ndim != 2 or cue.min() < 0 or cue.max() > 1:
-        raise InputError("edges is an (H, W) array of probabilities")
-    return photo, cue
+    cue = None if edges is None else as_fractions(edges, "edges", photo.shape)
+    if reflectance is None:
+        return photo, cue
+    paint = as_bands(reflectance, "reflectance", photo.shape, low=0)
+    if paint.shape[2] not in (1, 3):
+        raise InputError(f"reflectance must have 1 or 3 channels, not {paint.shape[2]}")
+    return as_image(exposed(paint)), cue
