@@ -56,8 +56,13 @@ def _round(rest: Array, count: int, cell: Array, rank: Array) -> None:
             cell[k, i] += shift
 
 # %% ../../nbs/graph/lattice.ipynb #6526030c
+def _key_steps(salts: Array) -> Array:
+    """What a step in each direction adds to a key: 1 to every coordinate, less d + 1 from one."""
+    return salts.sum() - len(salts) * salts
+
+# %% ../../nbs/graph/lattice.ipynb #e6427ca3
 @kernel
-def _place(features: Array, salts: Array, keys: Array, shares: Array) -> None:
+def _place(features: Array, salts: Array, moves: Array, keys: Array, shares: Array) -> None:
     """Fill in the (N, d + 1) keys of each point's corners, and their shares."""
     d, points = features.shape
     rest = np.zeros((d + 1, RUN), np.float32)
@@ -65,7 +70,6 @@ def _place(features: Array, salts: Array, keys: Array, shares: Array) -> None:
     rank = np.zeros((d + 1, RUN), np.int32)
     ordered = np.empty(d + 1, np.float32)
     steps = np.empty(d + 1, np.int64)
-    all_salts = salts.sum()
     for start in range(0, points, RUN):
         count = min(RUN, points - start)
         _lift(features, start, count, rest)
@@ -75,7 +79,7 @@ def _place(features: Array, salts: Array, keys: Array, shares: Array) -> None:
             for k in range(d + 1):
                 place = np.uint32(d - rank[k, i])  # unsigned, so numba does not test for wrapping
                 ordered[place] = rest[k, i]
-                steps[place] = all_salts - (d + 1) * salts[k]
+                steps[place] = moves[k]
                 key += cell[k, i] * (d + 1) * salts[k]
             p = np.uint64(start + i)
             keys[p, 0] = key
@@ -132,13 +136,12 @@ def _number(keys: Array) -> tuple[Array, Array, Array]:
 
 # %% ../../nbs/graph/lattice.ipynb #2c970d2f
 @kernel
-def _neighbours(table: Array, known: Array, salts: Array) -> Array:
+def _neighbours(table: Array, known: Array, moves: Array) -> Array:
     """(d + 1, M, 2): the points one step each way, along each of the lattice's directions."""
-    neighbours = np.zeros((len(salts), len(known), 2), np.uint32)
-    for k in range(len(salts)):
-        step = salts.sum() - len(salts) * salts[k]
+    neighbours = np.zeros((len(moves), len(known), 2), np.uint32)
+    for k in range(len(moves)):
         for point in range(1, len(known)):
-            other = table[_slot(table, known, known[point] + step)]
+            other = table[_slot(table, known, known[point] + moves[k])]
             if other:
                 neighbours[k, point, 0] = other
                 neighbours[k, other, 1] = point
@@ -238,11 +241,11 @@ class Lattice:
         salts = np.random.default_rng(0).integers(2**63, size=sides)
         keys = np.empty((self.count, sides), np.int64)
         self._shares = np.empty((self.count, sides), np.float32)
-        _place(points, salts, keys, self._shares)
+        _place(points, salts, _key_steps(salts), keys, self._shares)
         self._corners, table, known = _number(keys)
         self.size = len(known)
         _check_corners(self.size, sides)
-        self._neighbours = _neighbours(table, known, salts)
+        self._neighbours = _neighbours(table, known, _key_steps(salts))
         self._shares /= np.sqrt(self._filtered(np.ones((self.count, 4), np.float32))[:, :1])
 
     def empty(self, channels: int) -> Array:
