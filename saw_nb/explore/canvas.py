@@ -243,7 +243,6 @@ def mark(picture: Array, where: Mask, color: Color, strength: float = 0.55) -> N
 
 
 def trace(picture: Array, mask: Mask, color: Color) -> None:
-    """Draw the mask's outermost pixels into the uint8 `picture`, with a dark line round them."""
+    """Draw the mask's outline into the uint8 `picture`."""
     contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(picture, contours, -1, (40, 40, 40), 2)
-    cv2.drawContours(picture, contours, -1, as_bytes(np.array(color)).tolist(), 1)
+    cv2.drawContours(picture, contours, -1, as_bytes(np.array(color)).tolist(), 2)

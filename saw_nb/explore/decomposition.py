@@ -9,21 +9,20 @@ from typing import NamedTuple
 
 import ipywidgets as widgets
 
-from ..core.arrays import Array, Image, Plane, as_bytes
+from ..core.arrays import Array, Plane, as_bytes
 from ..core.classes import SMOOTH
-from ..core.color import exposed
+from ..core.color import exposed, to_srgb
 from ..core.display import CYAN, GREEN
 from ..core.filters import resize
 from ..core.images import write_image
-from ..core.layers import Layers, write_layers
+from ..core.layers import SHOWN_PERCENTILE, Layers, paint_white, write_layers
 from .base import Explorer
 from .canvas import Canvas, Stroke, mark, stroke_masks
 from .files import Opened, Source, on_checks, stem_and_suffix, unused
 from ..intrinsic.hints import Hints, hinted_default, hinted_retinex
 from ..intrinsic.methods import METHODS, decompose
 from ..intrinsic.retinex import THRESHOLD
-from ..joint.votes import all_votes
-from ..models.prediction import Outputs, softmax
+from ..models.prediction import Outputs, all_votes, softmax
 
 HINT_KEY = {"smooth shading here": GREEN, "same paint here": CYAN}
 FOLLOW_HINTS = ("default", "retinex", "retinex-prior")
@@ -64,6 +63,8 @@ class Decomposer:
             return Layers(
                 resize(whole.reflectance, image.shape), resize(whole.shading, image.shape)
             )
+        if recipe == Recipe("default"):
+            return decompose(image)
         hints = Hints(*stroke_masks(recipe.strokes, small.shape, least=2))
         if recipe.method == "default":
             return hinted_default(image, self.votes, hints)
@@ -73,11 +74,11 @@ class Decomposer:
     def _pictures(self, recipe: Recipe, side: int) -> list[Array]:
         """Reflectance and shading for the screen."""
         layers = self.layers(recipe, side)
-        return [as_bytes(_for_screen(layer)) for layer in (layers.reflectance, layers.shading)]
-
-
-def _for_screen(layer: Array) -> Image:
-    return exposed(layer, 98.5)
+        paint = Layers(
+            layers.reflectance / paint_white(layers.reflectance), layers.shading
+        ).bounded()
+        pictures = to_srgb(paint.reflectance), exposed(layers.shading, SHOWN_PERCENTILE)
+        return [as_bytes(picture) for picture in pictures]
 
 # %% ../../nbs/explore/decomposition.ipynb #ccd16c60
 class DecompositionExplorer(Explorer):

@@ -38,11 +38,10 @@ class Opened:
         if side >= self.side:
             return self.original
         if side not in self._copies:
-            image, alpha, bits = self.original
-            small = shrink(image, side)
-            self._copies[side] = Photo(
-                small, None if alpha is None else resize(alpha, small.shape), bits
-            )
+            whole = self.original
+            small = shrink(whole.image, side)
+            alpha = None if whole.alpha is None else resize(whole.alpha, small.shape)
+            self._copies[side] = Photo(small, alpha, whole.bits)
         return self._copies[side]
 
 # %% ../../nbs/explore/files.ipynb #27e8c22f

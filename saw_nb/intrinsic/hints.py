@@ -19,7 +19,7 @@ from .retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
 from ..joint.votes import voted_problem, voted_shading
 from ..models.prediction import Outputs
 
-FIRM = np.float32(300)  # three times the weight of Retinex's firmest wish
+FIRM = np.float32(3000)  # thirty times the firmest wish of Retinex, or of the network
 
 
 class Hints(NamedTuple):
@@ -67,8 +67,10 @@ def hinted_retinex(
 SLACK = np.float32(0.01)  # what is left of the network's pull under a stroke
 
 
-def hinted_default(image: Image, votes: Outputs, hints: Hints) -> Layers:
+def hinted_default(image: Image, votes: Outputs, hints: Hints | None = None) -> Layers:
     """The default method's layers of an sRGB photo, from `all_votes` and hints of the votes' size."""
+    if hints is None:
+        return layers_from_votes(image, votes, voted_shading(votes))
     problem = with_hints(voted_problem(votes), votes["brightness"][..., 0], hints)
     painted = (hints.smooth_shading | hints.same_paint)[..., None]
     slackened = votes | {"pull": np.where(painted, SLACK * votes["pull"], votes["pull"])}
