@@ -164,7 +164,7 @@ def _patches(rgb: Linear, clusters: int) -> tuple[Labels, Array]:
 LUMINANCE = np.float32([0.2125, 0.7154, 0.0721])
 
 
-def garces2012(image: Image, *, clusters: int = 8) -> Plane:
+def garces2012(image: Image, *, clusters: int = 4) -> Plane:
     """Log shading of an sRGB photo, from `clusters` classes of hue."""
     clusters = whole_number(clusters, "clusters", 1, 255)
     rgb = (image / max(image.max(), 1e-4)) ** 2.2

@@ -200,9 +200,9 @@ def zhao2012(
     threshold: float = 0.001,
     match: float = MATCH,
     spread: float = SPREAD,
-    decode: bool = False,
+    decode: bool = True,
 ) -> Plane:
-    """Log shading of an sRGB photo. With `decode`, the method sees linear values.
+    """Log shading of an sRGB photo. Without `decode`, the method sees the sRGB values.
 
     `threshold` is on the *squared* distance of chromaticities, as in the original.
     """
