@@ -113,6 +113,12 @@ def linear_png(path):
     Image.fromarray(np.uint8(LIGHT * 255 + 0.5)).save(path, pnginfo=chunks)
 
 
+def with_long_history(path):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_text("history", "opened, saved, " * 100_000, zip=True)
+    PICTURE.save(path, pnginfo=chunks)
+
+
 def heic(path):
     pillow_heif.from_pillow(PICTURE).save(path, quality=-1, chroma=444)
 
@@ -139,6 +145,7 @@ SAVERS = {
     ),
     "_DSC0001.JPG": camera_adobe,
     "linear.png": linear_png,
+    "much metadata.png": with_long_history,
     "lab.tif": lambda path: (
         pyvips.Image.new_from_array(PIXELS, interpretation="srgb")
         .colourspace("labs")

@@ -2,13 +2,15 @@
 
 # %% auto #0
 __all__ = ['CLOCK_SLACK', 'result_names', 'Receipt', 'receipt_path', 'read_receipt', 'write_receipt', 'all_receipts', 'way_to',
-           'has_moved', 'known_names', 'adopt_old_results']
+           'known_names', 'adopt_old_results']
 
 # %% ../../nbs/app/receipts.ipynb #a4484bae
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from ..core.files import InputError, fingerprint, read_json, write_json
@@ -63,7 +65,8 @@ def read_receipt(stem: Path) -> Receipt | None:
         receipt = Receipt(**read_json(receipt_path(stem)))
     except (InputError, TypeError):
         return None
-    return receipt if isinstance(receipt.photo, str) and isinstance(receipt.made, dict) else None
+    kinds = str, dict, str | None, str | None
+    return receipt if all(map(isinstance, astuple(receipt), kinds)) else None
 
 
 def write_receipt(stem: Path, receipt: Receipt) -> None:
@@ -84,39 +87,48 @@ def way_to(photo: Path, folder: Path) -> str:
     return os.path.relpath(real, folder) if real.drive == folder.drive else str(real)
 
 # %% ../../nbs/app/receipts.ipynb #4348e871
-def has_moved(receipt: Receipt, photo: Path, folder: Path) -> bool:
+def _has_moved(receipt: Receipt, photo: Path, way: str, contents: str) -> bool:
     """Whether `photo` is the receipt's photo, in a new place or by a new path."""
-    if not os.access(photo, os.R_OK) or not photo.stat().st_size:
-        return False
     gone = not os.path.exists(receipt.photo)
     if not gone and photo.samefile(receipt.photo):
         return True
-    way = way_to(photo, folder)
     if receipt.relative is None:  # from 0.1.0: compare the part of the path inside the project
         inside = tuple(part for part in Path(way).parts if part != "..")
         return gone and Path(receipt.photo).parts[-len(inside) :] == inside
-    signs = gone + (way == receipt.relative)
-    return signs == 2 or (signs == 1 and fingerprint(photo) == receipt.contents)
+    return sum([gone, way == receipt.relative, contents == receipt.contents]) >= 2
 
 # %% ../../nbs/app/receipts.ipynb #6ac9683f
-def known_names(
-    photos: Iterable[Path], receipts: dict[str, Receipt], folder: Path
-) -> dict[Path, str]:
+def _moved_names(photos: list[Path], receipts: dict[str, Receipt], folder: Path) -> dict[Path, str]:
+    """The name of each of `photos` that one of `receipts` knew in another place."""
+    index: dict[str, dict[str | None, list[str]]] = {}
+    for name, receipt in receipts.items():
+        by_sign = index.setdefault(Path(receipt.photo).name, {})
+        for sign in {receipt.relative, receipt.contents}:
+            by_sign.setdefault(sign, []).append(name)
+    names = {}
+    free = set(receipts)
+    for photo in photos:
+        if photo.name not in index:
+            continue
+        with suppress(InputError):  # a photo that cannot be read is reported in its turn
+            way = way_to(photo, folder)
+            contents = fingerprint(photo)
+            signs = way, contents, None
+            for name in chain(*(index[photo.name].get(sign, []) for sign in signs)):
+                if name in free and _has_moved(receipts[name], photo, way, contents):
+                    names[photo] = name
+                    free.remove(name)
+                    break
+    return names
+
+# %% ../../nbs/app/receipts.ipynb #905af332
+def known_names(photos: list[Path], receipts: dict[str, Receipt], folder: Path) -> dict[Path, str]:
     """The name that each photo was given by an earlier run, if it was given one."""
     by_path = {Path(receipt.photo): name for name, receipt in receipts.items()}
-    photos = list(photos)
     names = {photo: by_path.pop(photo) for photo in photos if photo in by_path}
-    unclaimed: dict[str, list[str]] = {}
-    for path, name in by_path.items():
-        unclaimed.setdefault(path.name, []).append(name)
-    for photo in photos:
-        candidates = [] if photo in names else unclaimed.get(photo.name, [])
-        for name in candidates:
-            if has_moved(receipts[name], photo, folder):
-                names[photo] = name
-                candidates.remove(name)
-                break
-    return names
+    others = [photo for photo in photos if photo not in names]
+    unclaimed = {name: receipts[name] for name in by_path.values()}
+    return names | _moved_names(others, unclaimed, folder)
 
 # %% ../../nbs/app/receipts.ipynb #581c53b1
 CLOCK_SLACK = 2  # seconds: the coarsest clock of any disk, FAT's

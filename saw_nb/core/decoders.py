@@ -29,7 +29,7 @@ class Opened(NamedTuple):
 
 # %% ../../nbs/core/decoders.ipynb #7765b155
 H273_CURVES = {8: "linear", 16: "pq", 18: "hlg"}  # the usual others are shown as sRGB
-H273_PLAIN_GAMUTS = (1, 2)  # sRGB's, and "unspecified"
+H273_PLAIN_GAMUTS = (0, 1, 2)  # "reserved", sRGB's, and "unspecified"
 
 
 def _named_space(nclx: dict[str, Any]) -> tuple[str, Gamut | None]:
@@ -70,16 +70,26 @@ def _refuse_raw(path: Path, start: bytes) -> None:
 
 # %% ../../nbs/core/decoders.ipynb #5e1c2dfb
 def _is_adobe(picture: Any) -> bool:
-    tag = "exif-ifd4-InteroperabilityIndex"
-    return bool(picture.get_typeof(tag)) and picture.get(tag).startswith("R03")
+    def tag(name: str) -> str:
+        return picture.get(name) if picture.get_typeof(name) else ""
 
+    # An editor that converts to sRGB sets the colour space to 1, and may leave the index behind.
+    converted = tag("exif-ifd2-ColorSpace").startswith("1 ")
+    return tag("exif-ifd4-InteroperabilityIndex").startswith("R03") and not converted
 
+# %% ../../nbs/core/decoders.ipynb #82ae4a49
 def _png_curve(path: Path) -> str | float:
-    from PIL.PngImagePlugin import PngImageFile
+    from PIL.PngImagePlugin import PngImageFile  # libvips does not report the gamma
 
-    with PngImageFile(path) as file:
-        power = 1 / (file.info.get("gamma") or 1 / 2.2)
-        return "srgb" if "srgb" in file.info or round(power, 1) == 2.2 else power
+    try:
+        with PngImageFile(path) as file:
+            chunks = file.info
+    except (ValueError, SyntaxError):  # Pillow refuses some metadata that libvips can do without
+        return "srgb"
+    if "srgb" in chunks or not chunks.get("gamma"):
+        return "srgb"
+    power = 1 / chunks["gamma"]
+    return "srgb" if round(power, 1) == 2.2 else power
 
 # %% ../../nbs/core/decoders.ipynb #08ea177b
 def open_picture(path: Path) -> Opened:
