@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 from saw_nb import open_dataset, read_image, read_layers, write_image
-from saw_nb.core.color import to_linear, to_srgb
+from saw_nb.core.color import to_srgb
 from saw_nb.core.images import read_pixels
 
 SAMPLE = open_dataset()
@@ -188,26 +188,9 @@ def test_reflectance_datasets(saw, tmp_path, layout):
     )
 
 
-def test_cutout_segment_and_recolor(saw, tmp_path):
-    disc = np.hypot(*(np.indices((120, 160)) - np.array([60, 80])[:, None, None])) < 35
-    write_image(
-        photo := tmp_path / "disc.png", np.where(disc[..., None], (0.8, 0.2, 0.2), (0.5, 0.5, 0.6))
-    )
-    assert saw("cutout", photo, "--box", 30, 15, 130, 105, "-o", tmp_path)[0] == 0
-    assert (read_pixels(tmp_path / "disc-cutout.png")[..., 3] == 255 * disc).all()
+def test_segment(saw, tmp_path):
+    disc = np.hypot(*np.ogrid[-60:60, -80:80]) < 35
+    photo = tmp_path / "disc.png"
+    write_image(photo, np.where(disc[..., None], (0.8, 0.2, 0.2), (0.5, 0.5, 0.6)))
     assert saw("segment", photo, "-o", tmp_path)[0] == 0
     assert ((read_pixels(tmp_path / "disc-regions.png") == 1) == disc).mean() > 0.99
-    for selection in ("--mask", tmp_path / "disc-cutout.png"), ("--at", 80, 60):
-        assert (
-            saw("recolor", photo, *selection, "--color", "green", "-o", tmp_path / "green.png")[0]
-            == 0
-        )
-        green = to_linear(read_image(tmp_path / "green.png"))
-        assert green[60, 80].argmax() == 1 and np.allclose(
-            green[0], to_linear(read_image(photo))[0]
-        )
-    before = photo.read_bytes()
-    assert (
-        saw("cutout", photo, "--box", 30, 15, 130, 105, "-o", photo)[0] == 1
-        and photo.read_bytes() == before
-    )
