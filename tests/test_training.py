@@ -107,33 +107,32 @@ from saw_nb.models.training import train
 from saw_nb.network.loop import fit
 from saw_nb.network.runtime import keras, ops, tf
 
-data, out = map(Path, sys.argv[1:])
+data, out = map(Path, sys.argv[1:3])
+count, memory = map(int, sys.argv[3:])
 cpu = tf.config.list_physical_devices("CPU")[0]
-tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 4)
-for count, memory in (3, 0), (4, 1):
-    strategy = tf.distribute.MirroredStrategy([f"CPU:{{n}}" for n in range(count)])
-    with strategy.scope():
-        line = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, use_bias=False)])
-        line.set_weights([np.zeros((1, 1))])
-        objective = lambda batch: ops.mean((line(batch["x"]) - 3 * batch["x"]) ** 2)
-        make = lambda rng: {{"x": rng.random((5, 1), np.float32)}}
-        fit(line, objective, make, keras.optimizers.SGD(0.5), out / f"line{{count}}", steps=3, seed=0)
-    print("slope", line.get_weights()[0].item())
-    train(data, out / str(count), steps=6, photos=1, memory=memory, strategy=strategy, **{TINY})
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * count)
+strategy = tf.distribute.MirroredStrategy(tf.config.list_logical_devices("CPU"))
+with strategy.scope():
+    line = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, use_bias=False)])
+    line.set_weights([np.zeros((1, 1))])
+    objective = lambda batch: ops.mean((line(batch["x"]) - 3 * batch["x"]) ** 2)
+    make = lambda rng: dict(x=rng.random((5, 1), np.float32))
+    fit(line, objective, make, keras.optimizers.SGD(0.5), out / "line", steps=3, seed=0)
+print(line.get_weights()[0].item())
+train(data, out / "model", steps=6, photos=1, memory=memory, strategy=strategy, **{TINY})
 """
 
 
-def test_three_and_four_devices_average_their_gradients(two_rooms, tmp_path):
-    printed = output(python(DEVICES, two_rooms, tmp_path))
-    slopes = [float(line.split()[1]) for line in printed.splitlines() if line.startswith("slope")]
-    for count, found in zip((3, 4), slopes, strict=True):
-        draws = [np.random.default_rng([0, n]).random(5, np.float32) for n in range(3 * count)]
-        slope = 0
-        for x in np.reshape(draws, (3, -1)):
-            slope -= 0.5 * np.mean(2 * (slope - 3) * x**2)
-        assert np.isclose(found, slope, atol=1e-4)
-        assert losses(tmp_path / str(count))[-1] < losses(tmp_path / str(count))[0]
-    assert "Training on CPU:0, CPU:1, CPU:2 in " in printed
+@pytest.mark.parametrize(("count", "memory"), [(3, 0), (4, 1)])
+def test_devices_average_their_gradients(two_rooms, tmp_path, count, memory):
+    found, hardware, *_ = output(python(DEVICES, two_rooms, tmp_path, count, memory)).splitlines()
+    draws = [np.random.default_rng([0, n]).random(5, np.float32) for n in range(3 * count)]
+    slope = 0
+    for x in np.reshape(draws, (3, -1)):
+        slope -= 0.5 * np.mean(2 * (slope - 3) * x**2)
+    assert np.isclose(float(found), slope, atol=1e-4)
+    assert losses(tmp_path / "model")[-1] < losses(tmp_path / "model")[0]
+    assert hardware.startswith("Training on CPU:0, CPU:1, CPU:2") and hardware.count("CPU") == count
 
 
 def test_half_precision_learns_as_full_precision_does(two_rooms, tmp_path, monkeypatch):
