@@ -29,8 +29,11 @@ STEPS = {
     "pipeline": Step({"labels"}, ["figure5"]),
     "training": Step({"labels", "train"}, ["training", "training-loss", "tuning", "departures"]),
     "heatmaps": Step({"labels"}, ["figure6", "dense"]),
+    "settings": Step({"labels", "asking"}, ["settings"]),  # a slow search, run only if named
     "table1": Step(set(), ["table1", "scores", "differences", "figure7", "figure7-blind"]),
+    "encoding": Step({"labels"}, ["encoding", "encoding-leads"]),
     "prior": Step({"labels"}, ["figure8", "prior"]),
+    "claims": Step({"labels"}, ["claims"]),
     "default": Step(set(), ["methods", "failures"]),
     "ablation": Step({"labels", "rooms"}, ["ablation"]),
     "noise": Step({"labels"}, ["noise"]),
