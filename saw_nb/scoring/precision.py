@@ -7,6 +7,7 @@ __all__ = ['RECALLS', 'CHANCE', 'CGI_EPSILON', 'BAND', 'SKIP', 'RECALL_GRID', 'c
 # %% ../../nbs/scoring/precision.ipynb #d952e443
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
@@ -84,8 +85,9 @@ class Sweep(NamedTuple):
 
 
 def _table(tallies: Sequence[Tally], protocol: Protocol, weighted: bool) -> Array:
-    assert protocol.thresholds is not None
-    return sum(confusion(t, protocol.thresholds, weighted, protocol.peeks) for t in tallies)  # type: ignore[return-value]
+    """The sum of the photos' confusion tables."""
+    thresholds = np.asarray(protocol.thresholds)
+    return reduce(np.add, (confusion(t, thresholds, weighted, protocol.peeks) for t in tallies))
 
 
 def _fixed_sweep(tallies: Sequence[Tally], protocol: Protocol, weighted: bool) -> Sweep:
@@ -97,15 +99,18 @@ BAND = 500_000  # groups to sort at a time: about 50 MB of work
 SKIP = 64  # one group in this many helps to place the bands
 
 
+def _part(tally: Tally, start: int, stop: int) -> Tally:
+    return Tally(*(column[start:stop] for column in tally))
+
+
 def _bands(tallies: Sequence[Tally]) -> Iterator[Tally]:
     """All groups of the `merged` tallies, from the smoothest band to the roughest."""
     sample = np.sort(np.concatenate([tally.roughness[::SKIP] for tally in tallies]))
     edges = np.r_[-np.inf, sample[BAND // SKIP :: BAND // SKIP], np.inf]
     cuts = np.array([np.searchsorted(tally.roughness, edges) for tally in tallies])
     for starts, stops in zip(cuts.T[:-1], cuts.T[1:], strict=True):
-        parts = list(map(slice, starts, stops))
-        columns = zip(*tallies, strict=True)
-        yield Tally(*(np.concatenate(list(map(np.ndarray.__getitem__, c, parts))) for c in columns))
+        parts = map(_part, tallies, starts, stops)
+        yield Tally(*map(np.concatenate, zip(*parts, strict=True)))
 
 # %% ../../nbs/scoring/precision.ipynb #6b3169f7
 def class_totals(tallies: Iterable[Tally], weighted: bool = False) -> Array:

@@ -195,9 +195,10 @@ def _as_html(report: Report) -> str:
     import matplotlib.pyplot as plt
 
     below = tables.described(report.facts, ". ".join([*_notes(report), INTERVALS]))
-    page = tables.as_html(report.scores.filter(regex="^(?!precision)"), below)
-    if report.protocol.startswith("saw2017") and _has_curves(report):  # Table 1's columns
-        page = tables.as_html(report.scores, below)
+    shown = report.scores
+    if not report.protocol.startswith("saw2017"):  # only there do Table 1's columns earn their room
+        shown = shown.filter(regex="^(?!precision)")
+    page = tables.as_html(shown, below)
     if _has_curves(report):
         page += _embedded(_curves(report), "precision against recall")
     first = next(iter(report.results))
