@@ -190,6 +190,8 @@ def compare(
     for the built-in methods that learn, and `seed` for the intervals. Functions run in `jobs`
     threads, by default one for each core, or on the Dask cluster at `scheduler`.
     """
+    if isinstance(data, str | OsPath):
+        data = Path(data).expanduser().absolute()  # a cluster's workers start in other folders
     dataset = open_dataset(data)
     protocols = _protocols(protocol)
     seed = whole_number(seed, "seed")
