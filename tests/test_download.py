@@ -65,3 +65,33 @@ def test_a_missing_part(saw, server, tmp_path):
         and "404" in errors
         and not any(tmp_path.iterdir())
     )
+
+
+class Page(Handler):
+    """Answers with `server.body`, gives no length, and knows nothing of ranges."""
+
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(self.server.body)
+
+
+@pytest.mark.parametrize("part", ["splits", "nyuv2"])
+@pytest.mark.parametrize("body", [b"<!DOCTYPE html><p>Log in", b'{"error": 1}', b""])
+def test_a_web_page_is_not_kept(saw, server, tmp_path, part, body):
+    server.RequestHandlerClass = Page
+    server.body = body
+    status, _, errors = saw("download", part, "-o", tmp_path, "--base-url", server.url)
+    assert status == 1 and "not a ." in errors and not any(tmp_path.iterdir())
+
+
+def test_a_bad_download_does_not_stick(saw, server, tmp_path):
+    server.RequestHandlerClass = Page
+    command = "download", "splits", "-o", tmp_path, "--base-url", server.url
+    (tmp_path / "saw_splits.zip").write_text("<html>")
+    good = archive(0)
+    for server.body in good[:5000], good[:5000] + bytes(100) + good[5100:]:
+        assert saw(*command)[0] == 1 and not (tmp_path / "saw/saw_splits").exists()
+    server.body = good
+    assert saw(*command)[0] == 0 and (tmp_path / "saw/saw_splits/test_ids.npy").exists()
+    assert (tmp_path / "saw_splits.zip.bad").read_text() == "<html>"
