@@ -238,7 +238,9 @@ def account(user, team):
         os.umask(mask)
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="switching accounts needs root")
+@pytest.mark.skipif(
+    not hasattr(os, "geteuid") or os.geteuid(), reason="switching accounts needs root"
+)
 @pytest.mark.parametrize("mode", [0o770, 0o2770, 0o1777], ids=oct)
 def test_two_unix_accounts_annotate_one_folder(campaign, mode):
     # A first run loads every module and kernel, which those accounts may be unable to read.

@@ -66,7 +66,7 @@ def _study(sample: Dataset, photo: str) -> _Room:
 _SAME_LIGHT = np.log(1.06)
 _OTHER_LIGHT = np.log(1.9)
 _CLEAR_JUMP = 1.25
-_CLEAR_CONTRAST = 0.2  # sRGB
+_CLEAR_CONTRAST = 0.25  # sRGB
 _CORNERS = _REACH * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
 
 
@@ -88,9 +88,9 @@ def _cases(room: _Room) -> Iterator[tuple[str, Array, Any]]:
     steepness = ndimage.gaussian_gradient_magnitude(room.brightness, 2)
     for middle in _best(steepness, plain & striking & (variation > _OTHER_LIGHT)):
         corners = middle + _CORNERS
-        yield "varying", corners, True
         seen = room.brightness[tuple(corners.T)]  # on even paint, darker means less light
         if np.ptp(seen) > _CLEAR_CONTRAST:
+            yield "varying", corners, True
             yield "darker", corners[[seen.argmin(), seen.argmax()]], "1"
 
     broken = room.visible & (room.jump > _CLEAR_JUMP) & striking

@@ -62,20 +62,30 @@ def _pieces(drawing: Array) -> list[Array]:
     return sorted(found, key=cv2.contourArea, reverse=True)
 
 
-def _enclosed(outline: Array) -> Array:
-    """The outline of what a tangled line shuts in."""
+def _shut_in(outline: Array, join_ends: bool) -> list[Array]:
+    """The pieces that a line shuts in, largest first, without thin tails."""
     drawing = np.zeros((_GRID + 1, _GRID + 1), np.uint8)
-    cv2.polylines(drawing, [(outline * _GRID).round().astype(np.int32)], True, 1)
+    cv2.polylines(drawing, [(outline * _GRID).round().astype(np.int32)], join_ends, 1)
     cv2.fillPoly(drawing, _pieces(drawing), 1)
     square = np.ones((_TAIL, _TAIL), np.uint8)
-    pieces = _pieces(cv2.morphologyEx(drawing, cv2.MORPH_OPEN, square, borderValue=0))
+    return _pieces(cv2.morphologyEx(drawing, cv2.MORPH_OPEN, square, borderValue=0))
+
+# %% ../../nbs/data/outlines.ipynb #cell-11
+def _enclosed(outline: Array) -> Array:
+    """The outline of what a tangled line shuts in."""
+    pieces = _shut_in(outline, join_ends=True)
+    alone = _shut_in(outline, join_ends=False)
+    if alone and sum(map(cv2.contourArea, alone)) > (1 - _STRAY) * sum(
+        map(cv2.contourArea, pieces)
+    ):
+        pieces = alone
     if not pieces:
         raise InputError("this outline encloses nothing; draw all the way round a region")
     if len(pieces) > 1 and cv2.contourArea(pieces[1]) > _STRAY * cv2.contourArea(pieces[0]):
         raise InputError("this outline crosses itself and encloses two regions; draw one at a time")
     return cv2.approxPolyDP(pieces[0], 2, True)[:, 0] / _GRID
 
-# %% ../../nbs/data/outlines.ipynb #cell-10
+# %% ../../nbs/data/outlines.ipynb #cell-12
 def closed(outline: Array) -> Array:
     """An outline of fractions (x, y) as a polygon that does not cross itself."""
     tiled = sum(map(area, triangulate(outline)))
