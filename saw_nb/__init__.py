@@ -5,7 +5,7 @@ __all__ = ['AffinityExplorer', 'Annotator', 'CutoutExplorer', 'DecompositionExpl
            'HeatmapExplorer', 'InputError', 'LabelExplorer', 'Layers', 'METHODS', 'RecolorExplorer', 'Scissors',
            'compare', 'decompose', 'dense_crf', 'foreground', 'grabcut', 'magic_wand', 'make_labels', 'matte', 'ncut',
            'open_dataset', 'predict', 'predict_normals', 'read_image', 'read_layers', 'recolor', 'score',
-           'soften_shadows', 'train', 'write_image', 'write_layers']
+           'select_surface', 'soften_shadows', 'train', 'write_image', 'write_layers']
 
 # %% ../nbs/api.ipynb #5d83cfdf
 import ast
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from saw_nb.intrinsic.methods import METHODS as METHODS
     from saw_nb.intrinsic.methods import decompose as decompose
     from saw_nb.intrinsic.shadows import soften_shadows as soften_shadows
+    from saw_nb.intrinsic.surfaces import select_surface as select_surface
     from saw_nb.models.prediction import predict as predict
     from saw_nb.models.prediction import predict_normals as predict_normals
     from saw_nb.models.training import train as train
@@ -83,6 +84,7 @@ _all_ = [
     "read_layers",
     "recolor",
     "score",
+    "select_surface",
     "soften_shadows",
     "train",
     "write_image",

@@ -4,11 +4,14 @@
 __all__ = ['COMMANDS', 'app', 'main']
 
 # %% ../../nbs/app/cli.ipynb #8c69d9f3
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Sequence
 
 from typer import Typer
 
+from .campaign_command import campaign
 from .data_commands import build_nyu, download, labels, render
 from .edit_commands import cutout, recolor
 from .photo_commands import decompose, methods, predict, segment
@@ -29,6 +32,7 @@ COMMANDS: list[Callable[..., None]] = [
     build_nyu,
     labels,
     render,
+    campaign,
     score,
     train,
     reproduce,
@@ -47,6 +51,7 @@ for command in COMMANDS:
 # %% ../../nbs/app/cli.ipynb #d2caa51b
 def main(words: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends it with one line and status 1."""
+    atexit.register(gc.freeze)  # spares Python a last sweep of numba's many objects
     try:
         app(words, prog_name="saw")
     except (InputError, OSError) as error:

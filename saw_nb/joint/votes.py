@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['SAME_PAINT', 'SAME_HUE', 'PAINT_PULL', 'PAINT_REACH', 'PAINT_STEP', 'voted_problem', 'voted_shading', 'shared_paints',
-           'pulled', 'with_shared_paints', 'all_votes']
+           'pulled', 'with_shared_paints']
 
 # %% ../../nbs/joint/votes.ipynb #ee7739dc
 import numpy as np
@@ -67,10 +67,3 @@ def with_shared_paints(image: Image, votes: Outputs) -> Outputs:
     paint = brightness[..., 0] - shading[few]
     change = shared_paints(paint, hue, PAINT_REACH / PAINT_STEP) - paint
     return pulled(votes, shading - resize(change, shading.shape), PAINT_PULL)
-
-# %% ../../nbs/joint/votes.ipynb #a42b44f1
-def all_votes(image: Image, model: str = "default") -> Outputs:
-    """Moved to `models.prediction`."""
-    from saw_nb.models import prediction
-
-    return prediction.all_votes(image, model)
