@@ -46,26 +46,40 @@ class Lab:
     def __init__(self, page, folder):
         self.page = page
         self.folder = folder
+        self.complaints = []
+        page.on("pageerror", lambda error: self.complaints.append(str(error)))
+        page.on("console", lambda message: self.complaints.append(message.text))
 
-    def open(self, call, name):
-        """Run `saw.CALL`, and wait for the explorer whose class is saw-NAME."""
+    def _run(self, code):
         self.page.evaluate(
             """async code => {
                 const cell = jupyterapp.shell.currentWidget.content.model.cells.get(0);
                 cell.sharedModel.setSource(code);
                 await jupyterapp.commands.execute("notebook:run-all-cells");
             }""",
-            f"import saw_nb as saw\nsaw.{call}",
+            code,
         )
+
+    def open(self, call, name):
+        """Run `saw.CALL`, and wait for the explorer whose class is saw-NAME.
+
+        anywidget gives a widget two seconds to load, which a very busy machine can miss. Then, and
+        only then, the cell is run again.
+        """
         self.name = name
         self.root = self.page.locator(f".saw-{name}")
         self.status = self.root.locator(".saw-status")
-        expect(
-            self.root.or_(self.page.locator("[data-mime-type*=stderr]", has_text="Traceback"))
-        ).to_be_visible()
-        assert self.root.count(), self.page.locator(".jp-OutputArea").inner_text()
+        traceback = self.page.locator("[data-mime-type*=stderr]", has_text="Traceback")
+        for _ in range(3):
+            self.complaints.clear()
+            self._run(f"import saw_nb as saw\nsaw.{call}")
+            expect(self.root.or_(traceback)).to_be_visible()
+            assert self.root.count(), traceback.inner_text()
+            self.page.wait_for_timeout(2200)
+            if not any("Failed to initialize model" in text for text in self.complaints):
+                break
         expect(self.status.locator(SAID)).to_be_attached()
-        expect(self.picture(0)).to_have_attribute("src", re.compile("blob"))
+        expect(self.picture(0), str(self.complaints)).to_have_attribute("src", re.compile("blob"))
 
     def picture(self, number):
         return self.root.locator(".saw-canvas img").nth(number)
@@ -83,7 +97,7 @@ class Lab:
         return np.array(PIL.Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGB"))
 
     def settle(self):
-        """Wait until the kernel has dealt with all that the browser has sent, and the page shows it."""
+        """Give the kernel a turn, and the page time to show what it has been sent."""
         self.page.evaluate(f"async () => {{ await {KERNEL}.requestExecute({{code: ''}}).done; }}")
         self.page.wait_for_timeout(100)
 
@@ -98,7 +112,7 @@ class Lab:
         """Do something, and wait for a new picture too."""
         before = self.picture(number).get_attribute("src")
         self.answered(action)
-        assert self.picture(number).get_attribute("src") != before, self.said()
+        expect(self.picture(number), self.said()).not_to_have_attribute("src", before)
 
     def drag(self, element, points):
         """Drag through points that are fractions of an element's box."""

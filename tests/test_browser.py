@@ -43,8 +43,7 @@ def test_browser_labels(lab):
     lab.slide("normals", 40)
     lab.slide("erosion", 30)
     assert lab.number("# shape") < edges and lab.number("# smooth") < smooth
-    lab.page.keyboard.press("Control+z")
-    lab.settle()
+    lab.answered(lambda: lab.page.keyboard.press("Control+z"))
     assert lab.number("# smooth") == smooth
 
     lab.choose("split", "test")
