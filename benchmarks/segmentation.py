@@ -1,31 +1,19 @@
-"""GrabCut against OpenCV's, and normalized cuts against scikit-image's and scikit-learn's."""
+"""Normalized cuts against scikit-image's and scikit-learn's."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
-from public_sets import HALVES, box_error, bsds, cutouts
+from public_sets import HALVES, bsds
 from skimage import graph, segmentation
 from sklearn.cluster import spectral_clustering
 from sklearn.feature_extraction.image import img_to_graph
 from timing import Row, row, timed
 
 import saw_nb as saw
-from saw_nb.core.arrays import Image, Labels, Mask, as_bytes
+from saw_nb.core.arrays import Image, Labels, as_bytes
 from saw_nb.core.color import grey
 from saw_nb.scoring.regions import region_scores
-
-
-def opencv(case: tuple) -> Mask:
-    """cv2.grabCut, 5 iterations."""
-    image, (x0, y0, x1, y1), _ = case
-    mask = np.zeros(image.shape[:2], np.uint8)
-    cv2.setRNGSeed(0)
-    cv2.grabCut(
-        as_bytes(image), mask, (x0, y0, x1 - x0, y1 - y0), None, None, 5, cv2.GC_INIT_WITH_RECT
-    )
-    return mask % 2 == 1
 
 
 def scikit_image(image: Image) -> Labels:
@@ -50,11 +38,6 @@ def cues(image: Image) -> dict:
     return {"reflectance": saw.decompose(image).reflectance, "edges": saw.predict(image)[..., 0]}
 
 
-def cut_error(masks: list[Mask], cases: list[tuple]) -> str:
-    """The mean share of box pixels that are wrong."""
-    return f"{np.mean([box_error(mask, *case[1:]) for mask, case in zip(masks, cases, strict=True)]):.1%}"
-
-
 def region_quality(found: list[Labels], cases: list[tuple]) -> str:
     """Mean covering, PRI and VI."""
     scores = [region_scores(ours, people) for ours, (_, people) in zip(found, cases, strict=False)]
@@ -62,20 +45,7 @@ def region_quality(found: list[Labels], cases: list[tuple]) -> str:
 
 
 def rows(data: Path) -> Iterator[Row]:
-    """Both halves of both sets. The slow peers run on the first few photos of each half."""
-    for half in HALVES:
-        cases = list(cutouts(data, half))
-        (ours, masks), (theirs, expected) = (
-            timed(lambda case: saw.grabcut(*case[:2]), cases),
-            timed(opencv, cases),
-        )
-        yield row(
-            f"GrabCut, {len(cases)} photos, {half}",
-            ours,
-            "cv2.grabCut",
-            theirs,
-            f"{cut_error(masks, cases)} of the box wrong; peer {cut_error(expected, cases)}",
-        )
+    """Both halves of BSDS500. The slow peers run on the first few photos of each half."""
     for half in HALVES:
         cases = list(bsds(data, half))
         images = [image for image, _ in cases]
@@ -94,19 +64,9 @@ def rows(data: Path) -> Iterator[Row]:
 
 
 def cue_rows(data: Path) -> Iterator[Row]:
-    """The held-out halves with each cue. The time leaves out the network's."""
-    cuts, photos = list(cutouts(data, "held out")), list(bsds(data, "held out"))
-    cut_cases, photo_cases = ([(case, cues(case[0])) for case in cases] for cases in (cuts, photos))
+    """The held-out half with each cue. The time leaves out the network's."""
+    photos = list(bsds(data, "held out"))
+    cases = [(image, cues(image)) for image, _ in photos]
     for cue in "reflectance", "edges":
-        ours, masks = timed(
-            lambda each, cue=cue: saw.grabcut(*each[0][:2], **{cue: each[1][cue]}), cut_cases
-        )
-        yield row(
-            f"GrabCut with {cue}, held out",
-            ours,
-            check=f"{cut_error(masks, cuts)} of the box wrong",
-        )
-        ours, found = timed(
-            lambda each, cue=cue: saw.ncut(each[0][0], **{cue: each[1][cue]}), photo_cases
-        )
+        ours, found = timed(lambda case, cue=cue: saw.ncut(case[0], **{cue: case[1][cue]}), cases)
         yield row(f"ncut with {cue}, held out", ours, check=region_quality(found, photos))
