@@ -21,7 +21,8 @@ def test_browser_annotator(lab):
     prompt = lab.root.locator(".saw-prompt")
     lab.answered(lambda: lab.type("your name", "Ann"))
     expect(prompt).to_contain_text("Tutorial")
-    lab.answered(lambda: lab.press("no"))
+    wrong = "no" if campaign.next_question("Ann").question.truth else "yes"
+    lab.answered(lambda: lab.press(wrong))
     assert "try again" in lab.said()
 
     while (asked := campaign.next_question("ann")).kind == "tutorial":

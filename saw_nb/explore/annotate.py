@@ -273,7 +273,7 @@ class Annotator(Explorer):
             raise InputError("that drawing came after the question had changed, and was not kept")
         if question.task == "pair":
             return self._answer(self.asked, points[[0, -1]])
-        outline = cv2.approxPolyDP(points.astype(np.float32), _STEADY_HAND, True)[:, 0]
+        outline = cv2.approxPolyDP(points.astype(np.float32), _STEADY_HAND, False)[:, 0]
         return self._answer(self.asked, outline)
 
     def _answer(self, asked: Asked, value: Any) -> str:
