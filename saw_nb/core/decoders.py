@@ -64,7 +64,7 @@ def _refuse_raw(path: Path, start: bytes) -> None:
         import tifffile
 
         with tifffile.TiffFile(path) as file:
-            is_raw = any(DNG_VERSION in page.tags for page in file.pages[:1])
+            is_raw = len(file.pages) > 0 and DNG_VERSION in file.pages.first.tags
     if is_raw:
         raise InputError("this is a camera's raw file; develop it to a TIFF or a JPEG first")
 

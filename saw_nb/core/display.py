@@ -74,7 +74,7 @@ def _footer(figure: Any, **contents: Any) -> None:
     figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
 
 # %% ../../nbs/core/display.ipynb #11d4857a
-def color_key(colors: Mapping[str, Color | str], figure: Any = None) -> None:
+def color_key(colors: Mapping[str, Any], figure: Any = None) -> None:
     """Say under a figure, by default the current one, what each colour means."""
     import matplotlib.pyplot as plt
     from matplotlib.patches import Patch

@@ -97,7 +97,7 @@ def _split_floats(bands: Array) -> tuple[Linear, Plane | None]:
     bands = as_numbers(picture_bands(bands), "the picture", infinite=True, dtype=np.float32)
     count = bands.shape[2]
     colors = bands[..., :3] if count > 2 else bands[..., :1].repeat(3, axis=2)
-    overflow = np.finfo(np.float16).max
+    overflow = float(np.finfo(np.float16).max)
     light = np.nan_to_num(colors, posinf=overflow).clip(0)
     if count in (1, 3):
         return light, None

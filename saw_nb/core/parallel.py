@@ -44,7 +44,7 @@ def _in_threads(
     jobs = jobs or cpu_count()
     pool = ThreadPoolExecutor(jobs)
     try:
-        for future in _few_ahead(partial(pool.submit, function), items, AHEAD * jobs):
+        for future in _few_ahead(lambda item: pool.submit(function, item), items, AHEAD * jobs):
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
