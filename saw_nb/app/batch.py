@@ -129,10 +129,10 @@ def _bring_up_to_date(batch: Batch, photo: Path, name: str) -> None:
         if receipt != read_receipt(stem):
             write_receipt(stem, receipt)
 
-    note({})
     files = batch.files(name)
     same = all(old.made.get(suffix) == mark for suffix in batch.suffixes)
     if same and all(is_ours(batch.folder, file) for file in files):
+        note({})  # the photo may have moved
         return
     command = fingerprint(name, batch.suffixes)
     patterns = [glob.escape(file.name) for file in files]
