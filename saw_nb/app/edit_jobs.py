@@ -94,9 +94,7 @@ def recolor_file(
     layers = decompose(image)
     result = image
     if soften:
-        result = soften_shadows(image, soften, layers=layers)
-        if paint is None and alpha is not None:
-            result = image + alpha[..., None] * (result - image)
+        result = soften_shadows(image, soften, mask=None if paint else alpha, layers=layers)
     if paint and alpha is not None:
         layers = relit_layers(layers, image, result) if soften else layers
         result = repaint(result, alpha, paint, layers)

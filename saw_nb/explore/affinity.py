@@ -11,8 +11,8 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..core.arrays import Array, Image, Mask, Plane, Shape, as_bytes
-from ..core.checks import whole_number
 from ..core.display import YELLOW
+from ..core.files import InputError
 from ..core.filters import resize
 from ..core.images import Photo
 from .base import Explorer
@@ -71,7 +71,9 @@ class AffinityExplorer(Explorer):
         """The chosen mode's eigenvalue, the mode, and one side of its cut."""
         shape = self.photo.at(GRAPH_SIDE).image.shape[:2]
         affinity, values, vectors = self.study(self.color.value, self.distance.value)
-        number = whole_number(self.mode.value, "for a picture this small, the mode", 1, len(values))
+        number = self.mode.value
+        if number > len(values):
+            raise InputError(f"this picture has too few pixels for mode {number}")
         vector = vectors[:, number - 1]
         side = split(affinity, vector, self.at.value)
         return values[number - 1], vector.reshape(shape), side.reshape(shape)

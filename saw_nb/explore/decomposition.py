@@ -22,7 +22,8 @@ from .files import Opened, Source, on_checks, stem_and_suffix, unused
 from ..intrinsic.hints import Hints, hinted_default, hinted_retinex
 from ..intrinsic.methods import METHODS, decompose
 from ..intrinsic.retinex import THRESHOLD
-from ..models.prediction import Outputs, all_votes, softmax
+from ..joint.compiled import Outputs
+from ..models.prediction import all_votes, softmax
 
 HINT_KEY = {"smooth shading here": GREEN, "same paint here": CYAN}
 FOLLOW_HINTS = ("default", "retinex", "retinex-prior")

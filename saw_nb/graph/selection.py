@@ -77,7 +77,7 @@ class Scissors:
         )
 
     def _node(self, point: ArrayLike) -> int:
-        x, y = (as_point(point, "the point", self.shape) * self._scale).astype(int)
+        x, y = (self._scale * as_point(point, "the point", self.shape)).astype(int)
         return int(y * self._columns + x)
 
     def path(self, start: ArrayLike, end: ArrayLike) -> Array:

@@ -16,8 +16,8 @@ from ..core.solver import Edges, solve_grid
 from .learned import layers_from_votes
 from .methods import layers_from_log_shading
 from .retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
+from ..joint.compiled import Outputs
 from ..joint.votes import voted_problem, voted_shading
-from ..models.prediction import Outputs
 
 FIRM = np.float32(3000)  # thirty times the firmest wish of Retinex, or of the network
 

@@ -31,7 +31,8 @@ from ..graph.maxflow import GridCut
 from ..graph.mrf import contrast_weights
 from ..graph.regions import superpixels
 from .hints import hinted_default
-from ..models.prediction import Outputs, all_votes, softmax
+from ..joint.compiled import Outputs
+from ..models.prediction import all_votes, softmax
 
 # %% ../../nbs/intrinsic/surfaces.ipynb #d23c3ab9
 class Cues(NamedTuple):
