@@ -1,6 +1,8 @@
 """Normalized cuts against scikit-image's and scikit-learn's."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +51,8 @@ def rows(data: Path) -> Iterator[Row]:
     for half in HALVES:
         cases = list(bsds(data, half))
         images = [image for image, _ in cases]
-        (ours, found), (theirs, expected) = timed(saw.ncut, images), timed(scikit_image, images[:6])
+        ours, found = timed(saw.ncut, images)
+        theirs, expected = timed(scikit_image, images[:6])
         few = [region_quality(each[:6], cases).split(",")[0] for each in (found, expected)]
         result = f"{region_quality(found, cases)}; on the peer's 6 photos {few[0]}, peer {few[1]}"
         yield row(
@@ -61,6 +64,22 @@ def rows(data: Path) -> Iterator[Row]:
         "sklearn spectral_clustering",
         timed(scikit_learn, images[:1])[0],
     )
+
+
+def lecture_rows(data: Path, count: int = 10) -> Iterator[Row]:
+    """The lecture's two methods beside the default, on the first held-out photos."""
+    cases = list(islice(bsds(data, "held out"), count))
+    images = [image for image, _ in cases]
+    found = {}
+    for method, side in ("default", 481), ("kway", 80), ("recursive", 80), ("recursive", 253):
+        ours, found[side] = timed(partial(saw.ncut, method=method, side=side), images)
+        result = region_quality(found[side], cases)
+        if side == 253:
+            pairs = list(zip(found[80], found[253], strict=True))
+            equal = sum(small.max() == large.max() for small, large in pairs)
+            agree = np.mean([(small == large).mean() for small, large in pairs])
+            result += f"; as many regions as at 80 in {equal} photos, {agree:.1%} of pixels agree"
+        yield row(f"ncut, {method}, side {side}, {count} photos", ours, check=result)
 
 
 def cue_rows(data: Path) -> Iterator[Row]:

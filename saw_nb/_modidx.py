@@ -1395,8 +1395,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'saw_nb/graph/segmentation.py'),
                                            'saw_nb.graph.segmentation._refuse_unused': ( 'graph/segmentation.html#_refuse_unused',
                                                                                          'saw_nb/graph/segmentation.py'),
-                                           'saw_nb.graph.segmentation.border_strength': ( 'graph/segmentation.html#border_strength',
-                                                                                          'saw_nb/graph/segmentation.py'),
                                            'saw_nb.graph.segmentation.merging': ( 'graph/segmentation.html#merging',
                                                                                   'saw_nb/graph/segmentation.py'),
                                            'saw_nb.graph.segmentation.ncut': ( 'graph/segmentation.html#ncut',

@@ -3,7 +3,7 @@
 # %% auto #0
 __all__ = ['Judge', 'CUE_WEIGHT', 'MODES', 'SHARPNESS', 'MASS', 'LOWEST_EIGENVALUE', 'SHARE_A_ROUND', 'SPECTRAL_FROM', 'STOP',
            'MERGING_SIDE', 'NCUT_STOP', 'MOST_PARTS', 'KWAY_PARTS', 'METHODS', 'LARGEST_SIDE', 'shipped_judge',
-           'merging', 'border_strength', 'ncut']
+           'merging', 'ncut']
 
 # %% ../../nbs/graph/segmentation.ipynb #b1b45bb0
 from collections import deque
@@ -20,9 +20,8 @@ from scipy.special import expit
 from ..core.arrays import Array, Image, Labels, Plane, as_image
 from ..core.checks import choice, number, whole_number
 from ..core.color import length
-from ..core.display import borders
 from ..core.files import InputError
-from ..core.filters import dilate, resize, resize_labels, shrink
+from ..core.filters import resize, resize_labels, shrink
 from .affinity import Graph, pixel_affinity
 from .clusters import group_sums, merge_round, renumbered
 from .cues import with_cues
@@ -104,18 +103,6 @@ def merging(
         if len(graph.regions) <= fewest or likely.min() > stop:
             return
         graph = graph.merged(_joined(graph, likely, stop, len(graph.regions) - fewest))
-
-# %% ../../nbs/graph/segmentation.ipynb #dc97dfa6
-def border_strength(image: Image) -> Plane:
-    """From 0 to 1, on both sides of each border of a small sRGB photo."""
-    cells, graph = region_graph(image)
-    strength = np.zeros(cells.shape, np.float32)
-    levels = [0.5, 0.25, 0.1, 0.02]
-    for merged, _, likely in merging(graph, shipped_judge(), stop=levels[0]):
-        while levels and likely.min(initial=1) > levels[-1]:
-            strength += dilate(borders(merged.owners[cells]), 1) / 4
-            levels.pop()
-    return strength
 
 # %% ../../nbs/graph/segmentation.ipynb #13b6a14b
 STOP = 0.5  # chosen on the photos that the judge was fitted on
