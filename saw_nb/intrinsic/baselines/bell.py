@@ -40,7 +40,7 @@ class Palette(NamedTuple):
 
 def first_palette(colors: Array, count: int = 20) -> Palette:
     """Paints for (H, W, 3) intensities and hues."""
-    importance = np.float32([0.5, 1, 1])
+    importance = np.array([0.5, 1, 1], np.float32)
     centres = kmeans(colors.reshape(-1, 3) * importance, count) / importance
     return Palette(np.log(centres[:, 0]), centres[:, 1:])
 
@@ -61,7 +61,7 @@ def own_costs(log_intensity: Plane, palette: Palette, blurred: Plane | None) -> 
 # %% ../../../nbs/intrinsic/baselines/bell.ipynb #aa015f56
 DISAGREEMENT = 10_000
 REACH = 0.1  # of the diagonal
-WIDTHS = np.float32([0.1, 0.025, 0.025])  # of intensity and hue
+WIDTHS = np.array([0.1, 0.025, 0.025], np.float32)  # of intensity and hue
 
 
 def likeness(colors: Array) -> Lattice:

@@ -83,7 +83,8 @@ def merged(segments: Labels, rgb: Linear) -> Labels:
             return owners[segments]
         into = merge_round(a[faint], b[faint], totals[faint] / links[faint], count)
         owners = into[owners]
-        a, b, border = distinct_pairs(*np.sort([into[a], into[b]], axis=0), count)
+        low, high = np.sort([into[a], into[b]], axis=0)
+        a, b, border = distinct_pairs(low, high, count)
         links = np.bincount(border, links)
         totals = np.bincount(border, totals)
 
@@ -161,7 +162,7 @@ def _patches(rgb: Linear, clusters: int) -> tuple[Labels, Array]:
     return renumbered(joined), kinds[np.unique(joined)]
 
 # %% ../../../nbs/intrinsic/baselines/garces.ipynb #771c0317
-LUMINANCE = np.float32([0.2125, 0.7154, 0.0721])
+LUMINANCE = np.array([0.2125, 0.7154, 0.0721], np.float32)
 
 
 def garces2012(image: Image, *, clusters: int = 4) -> Plane:

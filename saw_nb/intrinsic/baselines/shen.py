@@ -16,7 +16,7 @@ from ...core.jit import kernel
 RADIUS = 3  # of the window; the original's default
 SIDE = 2 * RADIUS + 1
 CENTRE = SIDE**2 // 2
-LUMA = np.float32([0.299, 0.587, 0.114])  # NTSC's
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # NTSC's
 
 
 def _neighbours(padded: Plane) -> Array:

@@ -96,7 +96,7 @@ def convolve(planes: Array, layer: Layer, stride: int = 1, dilation: int = 1) ->
 # %% ../../../nbs/intrinsic/baselines/zhou_network.ipynb #d70f221a
 STRIDE = 4
 HALF_PATCH = 31
-MEAN = np.float32([104, 117, 123])  # of blue, green and red, as Caffe has them
+MEAN = np.array([104, 117, 123], np.float32)  # of blue, green and red, as Caffe has them
 
 
 def _patch_features(bgr: Image, layers: list[Layer]) -> Array:
