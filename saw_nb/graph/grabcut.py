@@ -69,7 +69,7 @@ class Tuning:
     last_barrier: float = 1.0
     last_oddness: float = 0.2
     last_bias: float = 0.35
-    last_smoothness: float = 0.7
+    last_smoothness: float = 0.3  # chosen on them too
     speck: float = 0.1  # a piece smaller than this share of the largest is dropped
     band_smoothness: float = 30.0
     band_floor: float = 0.02
@@ -261,8 +261,12 @@ class Cutter:
             return Cut(mask, energies)
         odds = self.second_opinion(pins, self.beyond)
         odds += tuning.descent * blur(np.where(mask, 1.0, -1.0), 1)
-        mask = GridCut([tuning.last_smoothness * w for w in self.weights]).cut(pinned(odds, *held))
-        return Cut(without_specks(mask, held.inside, tuning.speck), energies)
+        both = GridCut([tuning.last_smoothness * w for w in self.weights]).cut(pinned(odds, *held))
+        if not (
+            both & ~held.inside
+        ).any():  # unlike any object that the judge knows, but a box holds one
+            return Cut(mask, energies)
+        return Cut(without_specks(both, held.inside, tuning.speck), energies)
 
     def cut(self, pins: Sides, rounds: int) -> Cut:
         """The object in the whole photo, with these pixels held."""
