@@ -146,19 +146,19 @@ def signs(patches: Patches) -> dict[str, Array]:
 
 # %% ../../nbs/intrinsic/surfaces.ipynb #b74f55c4
 WEIGHTS = {
-    "constant": -1.03,
-    "shape edge along it": 2.06,
-    "the same, as a mean of logs": 0.68,
-    "photo's slope along it": 1.07,
-    "hue's slope along it": -1.1,
-    "step in hue": 0.55,
-    "step in paint's lightness": 0.33,
-    "step in paint's hue": 0.55,
-    "step in normal": 0.81,
-    "step in busyness": 1.06,
-    "lighter side's lightness": 0.15,
-    "smaller side's size": 0.37,
-    "shape edge in smaller side": -1.97,
+    "constant": -1.71,
+    "shape edge along it": 2.44,
+    "the same, as a mean of logs": 0.63,
+    "photo's slope along it": 1.03,
+    "hue's slope along it": -1.14,
+    "step in hue": 0.72,
+    "step in paint's lightness": 0.28,
+    "step in paint's hue": 0.37,
+    "step in normal": 0.65,
+    "step in busyness": 0.99,
+    "lighter side's lightness": -0.04,
+    "smaller side's size": 0.31,
+    "shape edge in smaller side": -2.02,
 }
 
 
