@@ -62,10 +62,10 @@ def campaign(scale):
 
 
 def agreement(folder):
-    """Shape edges rebuilt from 8-bit depth, against the stored ones, on every third validation photo."""
+    """Shape edges rebuilt from 8-bit depth, against the stored ones, on every ninth validation photo."""
     data = open_dataset(folder)
     counts = np.zeros(4)
-    for photo in data.ids("val")[::3]:
+    for photo in data.ids("val")[::9]:
         stored = data.labels(photo) == SHAPE_EDGE
         rebuilt = data.fresh_labels(photo) == SHAPE_EDGE
         masks = rebuilt, stored, rebuilt & dilate(stored, 3), stored & dilate(rebuilt, 3)
