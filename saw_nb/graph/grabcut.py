@@ -262,9 +262,8 @@ class Cutter:
         odds = self.second_opinion(pins, self.beyond)
         odds += tuning.descent * blur(np.where(mask, 1.0, -1.0), 1)
         both = GridCut([tuning.last_smoothness * w for w in self.weights]).cut(pinned(odds, *held))
-        if not (
-            both & ~held.inside
-        ).any():  # unlike any object that the judge knows, but a box holds one
+        # Next to nothing is left of an object unlike any that the judge knows; but a box holds one
+        if both.sum() <= tuning.speck * mask.sum():
             return Cut(mask, energies)
         return Cut(without_specks(both, held.inside, tuning.speck), energies)
 
