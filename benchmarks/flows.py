@@ -17,10 +17,9 @@ from saw_nb.core.arrays import Array, Image
 from saw_nb.core.color import grey
 from saw_nb.core.filters import resize
 from saw_nb.graph.clusters import pixel_pairs
-from saw_nb.graph.expansion import alpha_expansion
 from saw_nb.graph.grabcut import sized
 from saw_nb.graph.maxflow import OFFSETS, grid_max_flow, max_flow
-from saw_nb.graph.mrf import binary_mrf, boykov_jolly, contrast_weights
+from saw_nb.graph.mrf import alpha_expansion, binary_mrf, boykov_jolly, contrast_weights
 from saw_nb.graph.restoration import restore_patches, restore_pixels
 
 

@@ -12,9 +12,8 @@ import saw_nb as saw
 from saw_nb.graph.barrier import barrier
 from saw_nb.graph.clusters import pixel_pairs
 from saw_nb.graph.energy import energy
-from saw_nb.graph.expansion import alpha_expansion
 from saw_nb.graph.maxflow import OFFSETS, GridCut, grid_max_flow, max_flow
-from saw_nb.graph.mrf import binary_mrf, boykov_jolly, contrast_weights
+from saw_nb.graph.mrf import alpha_expansion, binary_mrf, boykov_jolly, contrast_weights
 from saw_nb.graph.restoration import belief_propagation, restore_patches, restore_pixels
 
 BIG = 10**6  # as good as infinite beside capacities under 30, and SciPy can take it

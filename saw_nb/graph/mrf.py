@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['EDGE_DISCOUNT', 'BINS', 'UNSEEN', 'LEAST_WEIGHT', 'binary_mrf', 'contrast_weights', 'checked_strokes', 'pinned',
-           'histogram_costs', 'boykov_jolly']
+           'histogram_costs', 'boykov_jolly', 'expand', 'alpha_expansion']
 
 # %% ../../nbs/graph/mrf.ipynb #535ec6e4
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Array, Image, Mask, Plane, Shape, as_image
+from ..core.arrays import Array, Image, Labels, Mask, Plane, Shape, as_image
 from ..core.checks import as_bands, as_fractions, as_mask, number
 from ..core.files import InputError
 from .clusters import pixel_pairs
-from .energy import as_costs
-from .maxflow import OFFSETS, GridCut, as_weights
+from .energy import as_costs, as_distance, total_energy
+from .maxflow import OFFSETS, GridCut, Weights, as_weights
 
 # %% ../../nbs/graph/mrf.ipynb #cadbae80
 def binary_mrf(costs: ArrayLike, weights: Sequence[ArrayLike]) -> Mask:
@@ -98,3 +98,61 @@ def boykov_jolly(
     preference = histogram_costs(photo, outside) - histogram_costs(photo, inside)
     weights = [smoothness * w for w in contrast_weights(photo, floor=LEAST_WEIGHT)]
     return GridCut(weights).cut(pinned(preference, inside, outside))
+
+# %% ../../nbs/graph/mrf.ipynb #76d9f54b
+def expand(labels: Labels, alpha: int, costs: Array, weights: Weights, distance: Array) -> Labels:
+    """The labels after the best move that lets pixels switch to `alpha`."""
+    present = np.take_along_axis(costs, labels[..., None], axis=2)[..., 0]
+    gain = present - costs[..., alpha]  # what keeping costs, less what switching does
+    arcs = []
+    for offset, w in zip(OFFSETS, weights, strict=False):
+        a, b = pixel_pairs(labels, *offset)
+        both_keep = w * distance[a, b]
+        p_keeps = w * distance[:, alpha][a]
+        q_keeps = w * distance[alpha][b]
+        gain_of_p, gain_of_q = pixel_pairs(gain, *offset)
+        gain_of_p += p_keeps
+        gain_of_q += both_keep - p_keeps
+        arcs.append((p_keeps + q_keeps - both_keep).clip(0))  # clipped only against rounding
+    switches = GridCut(arcs, backward=[np.zeros_like(arc) for arc in arcs]).cut(gain)
+    return np.where(switches, alpha, labels)
+
+# %% ../../nbs/graph/mrf.ipynb #cba20858
+def _check_metric(distance: Array) -> None:
+    rounding = 1e-6 * distance.max()
+    detours = (distance[:, [k]] + distance[k] for k in range(len(distance)))
+    if distance.diagonal().any() or any((distance > d + rounding).any() for d in detours):
+        raise InputError(
+            "the distance between labels must be a metric: 0 to itself, and no detour shorter"
+        )
+
+# %% ../../nbs/graph/mrf.ipynb #ea4a94a6
+def alpha_expansion(
+    costs: ArrayLike, weights: Sequence[ArrayLike], distance: ArrayLike | None = None
+) -> Labels:
+    """Labels that no expansion move can improve, for (H, W, L) `costs` and an (L, L) metric `distance`.
+
+    An infinite cost forbids a label. The weights must be finite.
+    """
+    unary = as_costs(costs)
+    count = unary.shape[2]
+    pairwise = as_weights(weights, shape=unary.shape)
+    if not all(np.isfinite(w).all() for w in pairwise):
+        raise InputError("weights holds infinity, which only a cut with two labels can take")
+    v = as_distance(distance, count)
+    _check_metric(v)
+
+    labels = unary.argmin(axis=2)
+    least = total_energy(labels, unary, pairwise, v)
+    alpha = 0
+    settled = 0  # how many labels in a row have had nothing more to gain
+    while settled < count:
+        moved = expand(labels, alpha, unary, pairwise, v)
+        value = total_energy(moved, unary, pairwise, v)
+        if value < least:
+            labels = moved
+            least = value
+            settled = 0
+        settled += 1
+        alpha = (alpha + 1) % count
+    return labels

@@ -13,7 +13,7 @@ from ..core.arrays import Array, Labels, Plane, as_array
 from ..core.checks import as_fractions, as_mask, as_numbers, as_plane, number, whole_number
 from ..core.files import InputError
 from ..core.filters import differences
-from .expansion import alpha_expansion
+from .mrf import alpha_expansion
 
 # %% ../../nbs/graph/restoration.ipynb #9bcf0a9e
 def _as_grey(values: ArrayLike, name: str) -> Plane:
