@@ -72,7 +72,9 @@ def agreement(folder):
         counts += [mask.sum() for mask in masks]
     ours, theirs, right, found = counts
     print(f"rebuilt {ours:,.0f} pixels, stored {theirs:,.0f}")
-    print(f"within 3 px of the other: {right / ours:.0%} of rebuilt, {found / theirs:.0%} of stored")
+    print(
+        f"within 3 px of the other: {right / ours:.0%} of rebuilt, {found / theirs:.0%} of stored"
+    )
 
 
 if __name__ == "__main__":

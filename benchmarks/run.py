@@ -1,6 +1,6 @@
 """Measure, and rewrite the tables in docs/benchmarks.md.
 
-Usage: python benchmarks/run.py DATA [SECTION...]. Needs `pip install PyMaxflow pydensecrf2`.
+Usage: python benchmarks/run.py DATA [SECTION...]. Needs `pip install PyMaxflow pydensecrf2 pymatting`.
 """
 
 import re
@@ -17,17 +17,28 @@ PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
 COLUMNS = ["ours, s", "peer", "peer, s", "times as fast", "result"]
 SECTIONS = {
     "decomposition": ("decomposition", "rows"),
+    "default": ("default_method", "rows"),
     "scoring": ("scoring", "rows"),
-    "graphs": ("graphs", "rows"),
-    "segmentation": ("segmentation", "rows"),
-    "cues": ("segmentation", "cue_rows"),
+    "flows": ("flows", "rows"),
+    "flow-growth": ("flows", "growth_rows"),
+    "crf": ("graphs", "rows"),
+    "cutouts": ("cutouts", "rows"),
+    "cutout-cues": ("cutouts", "cue_rows"),
+    "matting": ("matting", "rows"),
+    "regions": ("segmentation", "rows"),
+    "lecture": ("segmentation", "lecture_rows"),
+    "region-cues": ("segmentation", "cue_rows"),
+    "graph-growth": ("graph_growth", "rows"),
+    "start": ("interfaces", "start_rows"),
     "commands": ("interfaces", "command_rows"),
-    "widgets": ("interfaces", "widget_rows"),
+    "files": ("interfaces", "file_rows"),
+    "widgets": ("explorers", "rows"),
+    "editing": ("explorers", "growth_rows"),
 }
 
 
 def main(data: Path, sections: list[str]) -> None:
-    """Each section's table replaces what stands between its two marks on the page."""
+    """Print each section's table, and put it between its two marks on the page, if it has them."""
     for section in sections or SECTIONS:
         module, function = SECTIONS[section]
         frame = pd.DataFrame(getattr(import_module(module), function)(data)).set_index("job")
@@ -35,8 +46,10 @@ def main(data: Path, sections: list[str]) -> None:
             frame[[name for name in COLUMNS if name in frame and frame[name].any()]]
         )
         print(table)
-        before, _, after = re.split(f"<!-- /?{section} -->\n", PAGE.read_text("utf-8"))
-        write_text(PAGE, f"{before}<!-- {section} -->\n{table}<!-- /{section} -->\n{after}")
+        parts = re.split(f"<!-- /?{section} -->\n", PAGE.read_text("utf-8"))
+        if len(parts) == 3:
+            before, _, after = parts
+            write_text(PAGE, f"{before}<!-- {section} -->\n{table}<!-- /{section} -->\n{after}")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ STEPS = {
     "prior": Step({"labels"}, ["figure8", "prior"]),
     "claims": Step({"labels"}, ["claims"]),
     "default": Step(set(), ["methods", "failures"]),
-    "ablation": Step({"labels", "rooms"}, ["ablation"]),
+    "ablation": Step({"asking"}, ["ablation"]),
     "noise": Step({"labels"}, ["noise"]),
     "joint_error": Step({"labels", "truth"}, ["joint-error"]),
     "light": Step({"objects"}, ["light"]),

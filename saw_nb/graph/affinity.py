@@ -4,7 +4,7 @@
 __all__ = ['Affinity', 'Graph', 'SIGMAS', 'MOST_ENTRIES', 'WEAKEST', 'point_affinity', 'pixel_affinity', 'as_graph']
 
 # %% ../../nbs/graph/affinity.ipynb #e2e026d8
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from .clusters import pixel_pairs
 from .textons import chi_squared, filter_responses, texton_histograms, textons
 
 Affinity = Any  # a symmetric (N, N) matrix of weights, dense or sparse
-Graph = sparse.csr_array  # the same, once checked: sparse, float64, with no stored zeros
+Graph: TypeAlias = sparse.csr_array  # the same, once checked: sparse, float64, with no stored zeros
 
 # %% ../../nbs/graph/affinity.ipynb #6afbfc00
 SIGMAS = 1e-12, 1e12  # the range of scales whose squares single precision can hold
@@ -40,7 +40,7 @@ def _scaled_features(
     photo: Image, intensity: float | None, color: float | None, filters: float | None
 ) -> Array:
     """(H, W, F): the chosen cues, each divided by its sigma."""
-    cues = [np.zeros((*photo.shape[:2], 1), np.float32)]
+    cues: list[Array] = [np.zeros((*photo.shape[:2], 1), np.float32)]
     if intensity is not None:
         cues.append(grey(photo)[..., None] / number(intensity, "intensity", *SIGMAS))
     if color is not None:

@@ -217,6 +217,7 @@ def kway_ncut(affinity: Affinity, count: int, *, stop: float = np.inf) -> Labels
         _, vectors = modes(graph, count - 1)
     else:
         values, vectors = modes(graph, count)
-        vectors = vectors[:, : _natural_count(values, count, np.count_nonzero(~linked)) - 1]
+        loners = int(np.count_nonzero(~linked))
+        vectors = vectors[:, : _natural_count(values, count, loners) - 1]
     labels = _pruned(graph, _clustered(vectors, graph.sum()), stop)
     return _with_loners(labels, linked, count)

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -189,7 +190,7 @@ def ncut(
         side = MERGING_SIDE if method == "default" else CUT_SIDE
     side = min(whole_number(side, "side", 1), max(photo.shape[:2]))
     whole_number(side, "side", 1, LARGEST_SIDE)
-    scales = dict(
+    scales: dict[str, Any] = dict(
         radius=radius,
         distance=distance,
         intensity=intensity,

@@ -123,7 +123,7 @@ class ColumnBatches:
 
     def __call__(self, rng: Rng) -> Batch:
         kinds = np.repeat(CLASSES, self.quotas).astype(np.int32)
-        groups = [self._group(kind, rng) for kind in kinds]
+        groups = [self._group(int(kind), rng) for kind in kinds]
         batch = {f"tap{n}": np.stack(taps) for n, taps in enumerate(zip(*groups, strict=True))}
         batch["classes"] = kinds[:, None].repeat(GROUP_SIZE, axis=1)
         batch["weights"] = np.ones((GROUPS, GROUP_SIZE), np.float32)
