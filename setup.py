@@ -18,7 +18,6 @@ setup(
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license_expression=settings["license"],
-    license_files=settings["license_files"].split(),
     install_requires=settings["requirements"].split(),
     extras_require={
         key.removeprefix("extra_"): value.split()
