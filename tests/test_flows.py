@@ -253,3 +253,15 @@ BAD = {
 def test_bad_input_is_refused_with_its_cause(cause):
     with pytest.raises(saw.InputError, match=cause):
         BAD[cause]()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_flat_shape_is_cut_from_a_perfectly_even_backdrop(seed):
+    import saw_nb
+
+    rng = np.random.default_rng(seed)
+    rows, columns = np.indices((120, 160))
+    shape = np.hypot(rows - 60, columns - 80) < rng.uniform(15, 40)
+    backdrop = np.ones(3) if seed % 2 else rng.random(3)
+    picture = np.where(shape[..., None], rng.random(3) * 0.8, backdrop)
+    assert (saw_nb.grabcut(picture, (30, 15, 130, 105)) != shape).mean() < 0.002

@@ -2,8 +2,9 @@
 
 # %% auto #0
 __all__ = ['TUNING', 'MARGIN', 'PIXELS', 'PIXELS_FOR_PARTS', 'LARGEST_SIDE', 'ENOUGH', 'SURE', 'BAND_COMPONENTS', 'MOST_ODDS',
-           'METHODS', 'ROUNDS', 'Tuning', 'window_round', 'sized', 'resized_pins', 'resized_beyond', 'centred',
-           'from_box', 'from_strokes', 'color_vote', 'without_specks', 'Outliner', 'Cutter', 'GrabCut', 'grabcut']
+           'NO_BARRIER', 'BACKDROP', 'METHODS', 'ROUNDS', 'Tuning', 'window_round', 'sized', 'resized_pins',
+           'resized_beyond', 'centred', 'from_box', 'from_strokes', 'color_vote', 'without_specks', 'Outliner',
+           'Cutter', 'GrabCut', 'grabcut']
 
 # %% ../../nbs/graph/grabcut.ipynb #d2f0005a
 from collections.abc import Iterator
@@ -197,6 +198,11 @@ class Outliner:
         return GridCut(self.weights).cut(pinned(preference, *pins))
 
 # %% ../../nbs/graph/grabcut.ipynb #5176dcc2
+# The judge learned from photos, and is lost on a perfectly even backdrop, as in a drawing or a catalogue
+NO_BARRIER = 0.5  # less than any photo's noise
+BACKDROP = -6  # the log-odds that it gives a plain backdrop with a little noise
+
+
 class Cutter:
     """The default method, for one photo. `beyond` is what the box leaves out, if there is one."""
 
@@ -242,6 +248,7 @@ class Cutter:
         tuning = self.tuning
         strokes = Sides(pins.inside, pins.outside & ~beyond)
         judged = self.judge.given(*resized_pins(strokes, self.shape))
+        judged[self.judge.pixels.barrier < NO_BARRIER] = BACKDROP
         return (
             tuning.judgement * judged
             + tuning.blurred_judgement * blur(judged, 2)
