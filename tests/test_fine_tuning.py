@@ -6,10 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from skimage import data
-from test_joint_training import losses
 
 import saw_nb
 from saw_nb.core.color import grey, to_linear, to_srgb
+from saw_nb.core.filters import blur
+from saw_nb.joint.lesson import joint_batch, joint_loss, sources_of
+from saw_nb.models.prediction import model_folder
+from saw_nb.models.store import load_model
+from saw_nb.rooms.textures import Textures
 from saw_nb.scoring.relit import relit_errors
 
 ROOT = Path(__file__).parents[1]
@@ -17,13 +21,13 @@ RELEASE = "d340960"
 
 
 def blind(seed):
-    """Paint, and hard stripes of red light that the shipped model takes for paint."""
+    """Paint, and stripes of red light that the shipped model takes partly for paint."""
     rng = np.random.default_rng(seed)
     paint = to_linear(np.float32(data.gravel()[seed * 50 :][:128, :192] / 255))
     paint = np.dstack([paint] * 3) * 0.3 + 0.35
     stripes = (np.arange(192) + rng.integers(48)) % 48 < 20
-    light = np.where(stripes[:, None], np.float32([0.6, 0.15, 0.15]), np.float32(1))
-    return paint, light * np.ones_like(paint)
+    light = np.where(stripes[:, None], np.float32([0.5, 0.3, 0.25]), np.float32(1))
+    return paint, blur(light * np.ones_like(paint), 3)
 
 
 def write_albedos(folder):
@@ -47,13 +51,22 @@ def light_left(model):
     return relit_errors(photos, found, count=20_000)["light_left"]
 
 
+def loss_on(folder, model):
+    """On the same few batches of the user's data, since a run's own batches differ too much."""
+    sources = sources_of([saw_nb.open_dataset(folder)], [], Textures(each=1))
+    del sources["ground"]
+    network, _ = load_model(model_folder(model))
+    batches = [joint_batch(sources, np.random.default_rng(seed)) for seed in range(3)]
+    return np.mean([joint_loss(network, batch) for batch in batches])
+
+
 @pytest.mark.parametrize("write", [write_albedos, write_scenes])
 def test_the_loss_falls_and_the_measure_improves(write, tmp_path, monkeypatch):
     monkeypatch.setattr("saw_nb.joint.lesson.CROPS", [(96, 128)])
     monkeypatch.setattr("saw_nb.models.material.TEXTURES_OF_A_KIND", 1)
     write(tmp_path / "data")
     model = saw_nb.train(tmp_path / "data", tmp_path / "model", steps=40, learning_rate=1e-3)
-    assert losses(model)[-15:].mean() < 0.85 * losses(model)[:8].mean()
+    assert loss_on(tmp_path / "data", model) < 0.85 * loss_on(tmp_path / "data", "default")
     assert light_left(model) < 0.7 * light_left("default")
 
 
