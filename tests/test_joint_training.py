@@ -16,7 +16,8 @@ def losses(folder):
 
 def test_tuning_the_shipped_model_on_labels_keeps_its_decomposition(saw, tmp_path):
     assert saw("train", "-o", tmp_path, "--steps", 3)[0] == 0
-    before = shutil.copytree(model_folder(), tmp_path / "before")  # so that both run on TensorFlow
+    before = shutil.copytree(model_folder(), tmp_path / "before")
+    (before / "vote.tflite").unlink()  # so that both run on TensorFlow
     image = saw_nb.open_dataset().photo("200000")
     assert np.allclose(
         saw_nb.decompose(image, model=tmp_path).shading,

@@ -35,7 +35,7 @@ def test_the_official_layout_gets_measured_rows_beside_quoted_ones(saw, official
     assert status == 0, errors
     table = pd.read_csv(tmp_path / "saw/table1.csv", index_col="method")
     rows = table.loc[["constant-r", "constant-r, released"]]
-    assert (rows.filter(like="quoted") == ".827 / .822 / .787").all(axis=None)
+    assert (rows.filter(like="quoted") == "0.827 / 0.822 / 0.787").all(axis=None)
     assert abs(rows["precision_at_50%"].diff().iloc[1]) < 0.02
     assert {"dataset", "protocol", "seed", "version"} <= set(table.columns)
     assert (pd.read_csv(tmp_path / "saw/labels-rebuilt.csv").overlap > 0.99).all()
