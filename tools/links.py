@@ -33,6 +33,8 @@ def broken_links(site: Path) -> list[str]:
             if url.scheme or url.netloc:
                 continue
             target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            if target.is_dir():
+                target /= "index.html"
             found = target.is_file() and target.suffix not in (".ipynb", ".md")
             if found and target.suffix == ".html":
                 found = unquote(url.fragment) in page_at(target).places

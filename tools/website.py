@@ -25,20 +25,29 @@ TOUR = Path("nbs/index.ipynb")
 LINK = re.compile(r"\[([^\]]+)\]\(([^)#]+)\)")
 
 
+def renamed(text: str) -> str:
+    """Quarto renders no README, so each becomes its folder's index."""
+    return text.replace("README.md", "index.md")
+
+
 def stage_notebook(path: Path) -> None:
     """Copy a notebook without its hidden cells and directives. Exported code stays in view."""
     notebook = read_nb(path)
     NBProcessor(nb=notebook, procs=[hide_, strip_ansi]).process()
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
+    for cell in notebook.cells:
+        cell.source = renamed(cell.source)
     (STAGE / path).parent.mkdir(parents=True, exist_ok=True)
     write_nb(notebook, STAGE / path)
 
 
-def stage_file(path: Path, name: Path | None = None) -> None:
+def stage_file(path: Path) -> None:
     """Copy any other file."""
-    target = STAGE / (name or path)
+    target = STAGE / renamed(path.as_posix())
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(path, target)
+    if path.suffix == ".md":
+        target.write_text(renamed(path.read_text("utf-8")), "utf-8")
 
 
 def entries(markdown: str, folder: Path) -> list[dict[str, str]]:
@@ -57,7 +66,7 @@ def sidebar() -> list[Any]:
             title = cell.source.splitlines()[0].removeprefix("### ")
             parts.append({"section": title, "contents": entries(cell.source, TOUR.parent)})
     manual = Path("README.md").read_text("utf-8").split("## Manual")[1].split("\n## ")[0]
-    parts.append({"section": "Manual", "contents": entries(manual, Path())})
+    parts.append({"section": "Manual", "contents": entries(renamed(manual), Path())})
     return [*parts, {"text": "API reference", "href": "reference.md"}]
 
 
@@ -106,8 +115,8 @@ def stage() -> None:
             stage_notebook(path)
         elif path.exists():
             stage_file(path)
-    stage_file(Path("README.md"), Path("index.md"))
-    stage_file(Path("tools/website.css"), Path("website.css"))
+    stage_file(Path("README.md"))
+    shutil.copy("tools/website.css", STAGE)
     (STAGE / "reference.md").write_text(reference(), "utf-8")
     settings = yaml.safe_load(Path("tools/website.yml").read_text("utf-8"))
     settings["website"]["sidebar"]["contents"] = sidebar()

@@ -1,7 +1,7 @@
 # Quarto's settings. website.py adds the sidebar's contents.
 project:
   type: website
-  render: ["**/*.md", "**/*.ipynb", "**/README.md"]
+  render: ["**/*.md", "**/*.ipynb"]
 website:
   title: saw_nb
   search: true
