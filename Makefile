@@ -8,7 +8,8 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 reproduce: $(READY)  ## every table and figure, from the sample set
 	$(BIN)/saw reproduce
 
-test: $(READY)
+test: $(READY)  ## first compiles the default's kernels, so that both workers load the same code
+	$(BIN)/python -c "import numpy, saw_nb; saw_nb.decompose(numpy.zeros((8, 8)))"
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
 lint: $(READY)

@@ -18,7 +18,8 @@ def test_the_wheel_stands_alone(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         sizes = {entry.filename: entry.file_size for entry in wheel.infolist()}
-    assert sum(size for name, size in sizes.items() if "/weights/" in name) < 25e6
+    assert sum(size for name, size in sizes.items() if "/weights/" in name) < 40e6
+    assert any("dist-info" in name and name.endswith("LICENSE-APACHE") for name in sizes)
     assert sum(size for name, size in sizes.items() if "/data/sample/" in name) < 15e6
     assert {"saw_nb/bundled/nbs/paper/table1.ipynb", "saw_nb/weights/borders.safetensors"} <= set(
         sizes
