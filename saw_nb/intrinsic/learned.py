@@ -83,7 +83,7 @@ def layers_from_votes(image: Image, votes: Outputs, shading: Plane) -> Layers:
         strip = divided(linear[rows], light[rows], color[rows], gain)
         linear[rows] = strip.reflectance
         color[rows] = strip.shading
-    return Layers(linear, color)
+    return Layers(linear, color, float(votes.get("white", 1)))
 
 # %% ../../nbs/intrinsic/learned.ipynb #daca31b8
 FIRST_LOOK_PULL = 0.3  # sure votes rule over some 18 pixels, and unsure ones over 2

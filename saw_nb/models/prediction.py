@@ -101,6 +101,7 @@ def all_votes(image: Image, model: PathLike = "default", side: int = WORKING_SID
     spec = read_json(model_folder(model) / "model.json")["spec"]
     if spec.get("votes_on_tint"):  # an earlier kind of network keeps the level that it had
         votes["anchor"] = votes["anchor"] + HEADROOM
+        votes["white"] = np.exp(-HEADROOM)
     return with_shared_paints(small, votes)
 
 # %% ../../nbs/models/prediction.ipynb #3a69a966
