@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['POWER', 'OFFSET', 'TOE_SLOPE', 'TOE_END_ENCODED', 'TOE_END_LINEAR', 'BLACK_LEVEL', 'to_linear', 'to_srgb', 'grey',
-           'length', 'unit', 'chromaticity', 'to_lab', 'white_level', 'exposed']
+           'brightest', 'length', 'unit', 'chromaticity', 'to_lab', 'white_level', 'exposed']
 
 # %% ../../nbs/core/color.ipynb #0687b09f
 import cv2
@@ -41,6 +41,11 @@ def grey(image: Array) -> Plane:
     if image.ndim == 2:
         return image
     return (image[..., 0] + image[..., 1] + image[..., 2]) / 3  # far quicker than `mean(axis=2)`
+
+# %% ../../nbs/core/color.ipynb #brightest
+def brightest(image: Array) -> Plane:
+    """The largest of the three channels."""
+    return np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
 
 # %% ../../nbs/core/color.ipynb #f555fbc0
 def length(vectors: Array) -> Array:

@@ -26,7 +26,7 @@ from saw_nb.core.arrays import (
     unit_range,
 )
 from .checks import as_fractions, as_integers, as_numbers, choice, whole_number
-from .color import to_linear, to_srgb
+from .color import brightest, to_linear, to_srgb
 from .decoders import PROFILE, Opened, open_picture
 from .files import InputError, PathLike, reading, whole
 from .gamut import from_gamut, from_hlg, from_pq
@@ -58,8 +58,8 @@ LAMP_RATIO = 8  # three stops above the 90th percentile, a pixel counts as a lam
 
 def white_point(light: Linear) -> float:
     """The level to show as white; at least 1."""
-    brightest = np.maximum(np.maximum(light[..., 0], light[..., 1]), light[..., 2])
-    lit = brightest[brightest > 0]
+    levels = brightest(light)
+    lit = levels[levels > 0]
     if lit.size == 0:
         return 1.0
     bulk = np.percentile(lit, 90, method="lower")

@@ -16,7 +16,7 @@ import numpy as np
 
 from .arrays import Array, Image, Linear, Plane, as_bytes
 from .checks import as_bands, choice
-from .color import exposed, to_linear, to_srgb, white_level
+from .color import brightest, exposed, to_linear, to_srgb, white_level
 from .files import InputError, PathLike, reading, whole
 from .filters import shrink
 from .images import encode, read_note, read_pixels, write_image
@@ -32,7 +32,7 @@ def paint_white(reflectance: Linear) -> float:
 
 def _excess(values: Array) -> Array:
     """(H, W, 1): by what factor each pixel's largest channel is above 1; 1 where none is."""
-    largest = np.maximum(np.maximum(values[..., 0], values[..., 1]), values[..., 2])
+    largest = brightest(values)
     return np.maximum(largest, 1)[..., None]
 
 # %% ../../nbs/core/layers.ipynb #27afbf3b

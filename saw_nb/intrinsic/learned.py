@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, Image, Linear, Plane, Shape
 from ..core.checks import whole_number
-from ..core.color import grey, to_linear
+from ..core.color import brightest, grey, to_linear
 from ..core.files import PathLike
 from ..core.filters import WORKING_SIDE, resize, shrink
 from ..core.guided import enlarge_guided
@@ -34,16 +34,11 @@ DEEP_SHADOW = 0.03  # of white light, once the photo is brightened
 NOISY = 3  # a pixel whose brightest channel is under this many black levels is mostly noise
 
 
-def _brightest(colors: Linear) -> Array:
-    """Each pixel's largest channel, as (H, W, 1)."""
-    return np.maximum(np.maximum(colors[..., :1], colors[..., 1:2]), colors[..., 2:])
-
-
 def _lift(linear: Linear, light: Array, gain: float) -> Array:
     """What to add to a pixel that is black because no light reaches it."""
     black = BLACK / gain
     unlit = (1 - light * (gain / DEEP_SHADOW)).clip(0)
-    noisy = (1 - _brightest(linear) / (NOISY * black)).clip(0)
+    noisy = (1 - brightest(linear)[..., None] / (NOISY * black)).clip(0)
     return black * unlit * noisy
 
 # %% ../../nbs/intrinsic/learned.ipynb #82a57694
@@ -52,7 +47,7 @@ def divided(linear: Linear, light: Plane, color: Linear, gain: float) -> Layers:
     shading = light[..., None] * color
     lift = _lift(linear, light[..., None], gain)
     reflectance = (linear + lift * color) / shading
-    excess = np.maximum(_brightest(reflectance), 1)
+    excess = np.maximum(brightest(reflectance)[..., None], 1)
     reflectance /= excess
     shading *= excess
     return Layers(reflectance, np.divide(linear, reflectance, out=shading, where=lift > 0))
