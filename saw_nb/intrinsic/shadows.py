@@ -24,7 +24,7 @@ from ..models.prediction import predict
 # %% ../../nbs/intrinsic/shadows.ipynb #00e80595
 PENUMBRA = 6  # pixels at working size: how far a shadow's edge is taken to reach
 FAINTEST = 0.02  # a blurred probability below this is no evidence of either kind of edge
-SHAPE_WEIGHT = 0.5  # these were all set on held-out relit scenes
+SHAPE_WEIGHT = 0.5  # chosen, with PENUMBRA and SLACK, on held-out relit scenes
 
 
 def shadow_share(probabilities: Array) -> Plane:

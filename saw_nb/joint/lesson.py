@@ -127,7 +127,7 @@ def loss_terms(network: Joint, batch: Tensors) -> dict[str, Tensors]:
 
 # %% ../../nbs/joint/lesson.ipynb #058142ab
 TERM_WEIGHTS = {
-    # With true layers. Set on rendered validation rooms.
+    # With true layers.
     "steps": 2.0,
     "pairs": 3.6,
     "level": 0.15,
@@ -135,14 +135,14 @@ TERM_WEIGHTS = {
     "tint pairs": 1.5,
     "tint level": 0.25,
     "normals": 0.1,
-    # With labels. Set on SAW-NYU's validation photos.
+    # With labels.
     "classes": 0.4,
     "smooth": 3.0,
     "smooth nearby": 3.0,
     "edges": 0.8,
     "walls": 0.25,
     "taught": 2.0,
-    # With two views. Set on held-out relit scenes.
+    # With two views. Raised after short runs, scored on held-out relit scenes.
     "agree": 2.4,
     "agree in level": 0.3,
     "agree in tint": 2.5,
