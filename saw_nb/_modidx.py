@@ -1971,6 +1971,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'saw_nb/network/hypercolumn.py'),
                                             'saw_nb.network.hypercolumn.Hypercolumn._finish': ( 'network/hypercolumn.html#hypercolumn._finish',
                                                                                                 'saw_nb/network/hypercolumn.py'),
+                                            'saw_nb.network.hypercolumn.Hypercolumn._first_part': ( 'network/hypercolumn.html#hypercolumn._first_part',
+                                                                                                    'saw_nb/network/hypercolumn.py'),
                                             'saw_nb.network.hypercolumn.Hypercolumn.at': ( 'network/hypercolumn.html#hypercolumn.at',
                                                                                            'saw_nb/network/hypercolumn.py'),
                                             'saw_nb.network.hypercolumn.Hypercolumn.call': ( 'network/hypercolumn.html#hypercolumn.call',

@@ -25,7 +25,7 @@ from .runs import Run, held_run, run_folder, write_losses
 from .store import Spec, build, load_model, own_weights, save_model
 from ..network.backbones import BACKBONES
 from ..network.course import DEFAULT_MEMORY, DEFAULT_WIDTH, fit_hypercolumn, validate
-from ..network.hypercolumn import PAPER_WIDTH, TUNINGS
+from ..network.hypercolumn import AGAINST_MEMORISING, PAPER_WIDTH, TUNINGS
 from ..network.progress import say
 from saw_nb.network.runtime import (
     default_strategy,
@@ -59,7 +59,7 @@ class Recipe:
     teacher: PathLike | None
     real_photos: bool
     normals: float
-    options: dict[str, bool] | None  # of the joint network, where they are to change
+    options: Spec | None  # of the network, where they are to change
 
 # %% ../../nbs/models/training.ipynb #b6ad4dc9
 def _starting_spec(model: PathLike) -> Spec:
@@ -244,6 +244,9 @@ def train(
     usual_rate = GENTLE_RATE if decomposes and model != "joint" else USUAL_RATE
     usual_tune = "all" if decomposes and model == "joint" else start.get("tune", "head")
     usual_memory = DEFAULT_MEMORY if hypercolumn else 0
+    options: Spec | None = JOINT_OPTIONS if decomposes else None
+    if model in BACKBONES and not resumes_format_1:
+        options = AGAINST_MEMORISING
     recipe = Recipe(
         steps=whole_number(steps, "steps", 1, 10**8),
         seed=whole_number(seed, "seed", 0, 2**32 - 1),
@@ -261,7 +264,7 @@ def train(
         teacher=teacher,
         real_photos=bool(real_photos),
         normals=number(normals, "normals", 0),
-        options=JOINT_OPTIONS if decomposes else None,
+        options=options,
     )
 
     run = _identity(model, material, recipe)
