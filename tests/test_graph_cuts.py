@@ -1,5 +1,8 @@
 """Normalized cuts, the dense CRF and the matte on awkward input: a right answer or a named cause."""
 
+import os
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
@@ -140,6 +143,21 @@ def test_a_matte_of_any_shape_is_an_alpha(shape, share):
         assert alpha.shape == photo.shape[:2]
         assert mask.all() <= alpha.min() <= alpha.max() <= mask.any()
         assert np.allclose(foreground(photo, alpha)[alpha == 1], photo[alpha == 1])
+
+
+LATTICE_DIGEST = """
+import hashlib, numpy as np
+from saw_nb.graph.lattice import Lattice
+points = np.random.default_rng(0).normal(0, 5, (5, 2000))
+print(hashlib.sha256(Lattice(points)(points.T).tobytes()).hexdigest())
+"""
+
+
+def test_a_lattice_is_the_same_whether_compiled_or_cached(tmp_path):
+    line = [sys.executable, "-c", LATTICE_DIGEST]
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled = subprocess.check_output(line, env=variables)
+    assert subprocess.check_output(line, env=variables) == compiled
 
 
 BAD = {

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Array, as_array
 from ..core.checks import as_numbers
 from ..core.files import InputError
-from ..core.jit import add_scaled, kernel
+from ..core.jit import add_scaled, exact_kernel, kernel
 
 # %% ../../nbs/graph/lattice.ipynb #f3c87079
 RUN = 256  # points whose working arrays fit in the first-level cache
 
 
-@kernel
+@exact_kernel
 def _lift(features: Array, start: int, count: int, lifted: Array) -> None:
     """The product with `lift_matrix`, by a running sum, for `count` points from `start` on."""
     d = len(features)
@@ -30,7 +30,7 @@ def _lift(features: Array, start: int, count: int, lifted: Array) -> None:
     lifted[0] = total
 
 # %% ../../nbs/graph/lattice.ipynb #a46ad178
-@kernel
+@exact_kernel
 def _round(rest: Array, count: int, cell: Array, rank: Array) -> None:
     """Split lifted points into `cell` and `rest`, and `rank` the rests from the largest down."""
     n = len(rest)
@@ -61,7 +61,7 @@ def _key_steps(salts: Array) -> Array:
     return salts.sum() - len(salts) * salts
 
 # %% ../../nbs/graph/lattice.ipynb #e6427ca3
-@kernel
+@exact_kernel
 def _place(features: Array, salts: Array, moves: Array, keys: Array, shares: Array) -> None:
     """Fill in the (N, d + 1) keys of each point's corners, and their shares."""
     d, points = features.shape
