@@ -157,4 +157,6 @@ def border_features(graph: RegionGraph) -> Array:
         chi_squared(first[:, part], second[:, part]) for part in (COLOR_COUNTS, TEXTON_COUNTS)
     ]
     contrasts = np.log(_contrasts(graph, first, second) + 0.1)
-    return np.column_stack([contrasts, np.log(_shapes(graph)) / 2, *3 * np.sqrt(unlike)])
+    shapes = np.log(_shapes(graph)) / 2
+    histograms = 3 * np.sqrt(unlike)
+    return np.column_stack([contrasts, shapes, *histograms])
