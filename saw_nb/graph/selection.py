@@ -47,7 +47,9 @@ def edge_cost(image: Image) -> Plane:
 def step_graph(cost: Plane) -> sparse.csr_array:
     """The cost of the step between each two neighbours, each pair once. Pixels are numbered row by row."""
     index = np.arange(cost.size, dtype=np.int32).reshape(cost.shape)
-    steps, starts, ends = [], [], []
+    steps = []
+    starts = []
+    ends = []
     for offset in OFFSETS:
         here, there = pixel_pairs(cost, *offset)
         steps.append(np.hypot(*offset) * (here + there).ravel() / 2)
