@@ -235,6 +235,9 @@ def train(
         _refuse_unused(model, memory=memory, cache=cache)
     if model not in BACKBONES:
         _refuse_unused(model, width=width)
+    if model not in FRESH and not pretrained:
+        fresh = ", ".join(FRESH)
+        raise InputError(f"the model '{model}' is already trained; random weights are for {fresh}")
     material = Material.open(data, rooms)
     _check_material(model, hypercolumn, material, tune)
 
