@@ -27,7 +27,9 @@ def class_pool(labels: Sequence[Labels], kind: int) -> Array:
     pools = []
     for photo, each in enumerate(labels):
         places = np.argwhere(each == kind)
-        pools.append(np.pad(places, ((0, 0), (1, 1)), constant_values=(photo, kind)))
+        photos = np.full(len(places), photo)
+        kinds = np.full(len(places), kind)
+        pools.append(np.column_stack([photos, places, kinds]))
     return np.concatenate(pools)
 
 # %% ../../nbs/network/sampling.ipynb #c2d4860d
@@ -43,7 +45,7 @@ def sample_pixels(labels: Sequence[Labels], count: int, rng: Rng) -> Array:
 
 # %% ../../nbs/network/sampling.ipynb #995fbcd8
 def balancing_weights(labels: Array, *, least: float = 1) -> Array:
-    """A weight for each pixel, so that the classes weigh 1:1:2. One of under `least` pixels weighs less."""
+    """Pixel weights that make the classes 1:1:2. A class of under `least` pixels gets less."""
     counts = np.bincount(labels.ravel(), minlength=len(CLASSES))[: len(CLASSES)]
     by_label = np.zeros(256, np.float32)  # an unlabelled pixel keeps its zero
     by_label[: len(CLASSES)] = class_shares(counts) / np.maximum(counts, least)
