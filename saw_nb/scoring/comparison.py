@@ -81,16 +81,16 @@ def _label_scores(
     if thresholds is None:
         step = 2 if len(score.thresholds) > 500 else 1
         thresholds = np.unique(np.r_[score.thresholds[::step], score.thresholds[-1]])
-    own = {}
-    (ap, *precisions), own["ap"] = _drawn_scores(
-        tallies, protocol, thresholds, protocol.weighted, counts
-    )
+    scores, own_ap = _drawn_scores(tallies, protocol, thresholds, protocol.weighted, counts)
+    ap, *precisions = scores
+    own = {"ap": own_ap}
     draws = {"ap": _shifted(ap, score.ap)}
     for (level, exact), drawn in zip(score.precision_at.items(), precisions, strict=True):
         draws[f"precision_at_{level}"] = _shifted(drawn, exact)
     if score.textured_ap is not None and not protocol.weighted:
-        (ap, *_), own["textured_ap"] = _drawn_scores(tallies, protocol, thresholds, True, counts)
-        draws["textured_ap"] = _shifted(ap, score.textured_ap)
+        scores, own_ap = _drawn_scores(tallies, protocol, thresholds, True, counts)
+        draws["textured_ap"] = _shifted(scores[0], score.textured_ap)
+        own["textured_ap"] = own_ap
     return draws, own
 
 # %% ../../nbs/scoring/comparison.ipynb #444a4389

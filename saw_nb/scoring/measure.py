@@ -132,9 +132,13 @@ def _comparison_errors(data: Dataset, view: View) -> dict[str, float]:
 # %% ../../nbs/scoring/measure.ipynb #ac376e4a
 def _dense_errors(data: Dataset, view: View) -> dict[str, float]:
     shading = shading_of(view.prediction, view.image)
-    truth = None if shading is None else data.truth(view.photo)
-    reflectance = None if truth is None else reflectance_of(view.prediction, view.image)
-    if shading is None or truth is None or reflectance is None:
+    if shading is None:
+        return {}
+    truth = data.truth(view.photo)
+    if truth is None:
+        return {}
+    reflectance = reflectance_of(view.prediction, view.image)
+    if reflectance is None:
         return {}
     layers = reflectance, linear_layer(shading)
     return {

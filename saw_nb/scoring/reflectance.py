@@ -28,7 +28,8 @@ def disagreements(
     reflectance: Array, pairs: Sequence[Comparison], threshold: float = WHDR_THRESHOLD
 ) -> Mask:
     """For each pair, whether the reflectance contradicts the judgement."""
-    first, second = grey(reflectance)[pixel_of([pair[:2] for pair in pairs], reflectance.shape)].T
+    ends = pixel_of([pair[:2] for pair in pairs], reflectance.shape)
+    first, second = grey(reflectance)[ends].T
     judgements = ["E12".index(pair.darker) for pair in pairs]
     return verdicts(first, second, threshold) != judgements
 
@@ -102,6 +103,7 @@ def pair_error(
     first, second = grey(true_reflectance)[pairs].T
     right = verdicts(first, second, CLEARLY_UNEQUAL)
     wrong = verdicts(*grey(reflectance)[pairs].T) != right
-    kinds = verdicts(first, second, CLEARLY_EQUAL) == 0, right != 0
-    rates = [wrong[kind].mean() for kind in kinds if kind.any()]
+    equal = verdicts(first, second, CLEARLY_EQUAL) == 0
+    unequal = right != 0
+    rates = [wrong[kind].mean() for kind in (equal, unequal) if kind.any()]
     return float(np.mean(rates)) if rates else np.nan
