@@ -30,9 +30,10 @@ def least_absolute(targets: Edges, start: Plane) -> Plane:
     for _ in range(REWEIGHTINGS):
         across, down = differences(picture)
         misses = targets[0] - across, targets[1] - down
-        across, down = (1 / np.maximum(np.abs(miss), SMALLEST_MISS) for miss in misses)
-        force = weighted_inflow((across, down), misses)
-        picture = picture + GridSystem((across, down)).solve(force, most_steps=STEPS_EACH)
+        sizes = [np.maximum(np.abs(miss), SMALLEST_MISS) for miss in misses]
+        weights = 1 / sizes[0], 1 / sizes[1]
+        force = weighted_inflow(weights, misses)
+        picture = picture + GridSystem(weights).solve(force, most_steps=STEPS_EACH)
     return picture
 
 # %% ../../../nbs/intrinsic/baselines/color_retinex.ipynb #efddccc2
