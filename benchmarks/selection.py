@@ -75,7 +75,7 @@ def room(data: Dataset, photo: str, cues: Cues | None = None) -> Room:
     """A photo of SAW-NYU or of the sample set, with its truth."""
     if cues is None:
         image = data.photo(photo)
-        cues = cues_from_votes(image, all_votes(image))
+        cues = cues_from_votes(image, all_votes(image, recheck=False))
     shape = cues.shape_edge.shape
     depth, normals, _ = data.geometry(photo)[:3]
     if (objects := data.extra("objects", photo)) is not None:

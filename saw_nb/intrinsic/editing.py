@@ -125,7 +125,7 @@ def repaint(image: Image, alpha: Plane, paint: Paint, layers: Layers) -> Image:
     window = _window(alpha)
     share = alpha[window]
     stain = grain(layers.reflectance[window], share >= share.max() / 2, paint.pattern)
-    albedo = layers.white * paint.spread(image.shape, window) * stain[..., None]
+    albedo = paint.spread(image.shape, window) * stain[..., None]
     new = to_srgb(albedo * layers.shading[window])
 
     edge = (share > 0) & dilate(share == 0, MARGIN)  # not the middle of a see-through selection
@@ -211,7 +211,7 @@ def recolor(
 def relit_layers(layers: Layers, before: Image, after: Image) -> Layers:
     """The layers of the photo `after` its light was edited, from those `before`."""
     gain = (to_linear(after) + 1e-4) / (to_linear(before) + 1e-4)
-    return Layers(layers.reflectance, layers.shading * gain, layers.white)
+    return Layers(layers.reflectance, layers.shading * gain)
 
 # %% ../../nbs/intrinsic/editing.ipynb #936e6f58
 def cut_out(photo: Photo, alpha: Plane) -> Photo:

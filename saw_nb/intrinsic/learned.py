@@ -16,7 +16,7 @@ from ..core.guided import enlarge_guided
 from ..core.layers import Layers
 from ..joint.compiled import Outputs
 from ..joint.exposure import BLACK, exposure_gain
-from ..joint.votes import pulled, voted_shading
+from ..joint.votes import ROUGHLY, pulled, voted_shading
 from ..models.prediction import all_votes, run_network
 
 # %% ../../nbs/intrinsic/learned.ipynb #f1d97e46
@@ -78,7 +78,7 @@ def layers_from_votes(image: Image, votes: Outputs, shading: Plane) -> Layers:
         strip = divided(linear[rows], light[rows], color[rows], gain)
         linear[rows] = strip.reflectance
         color[rows] = strip.shading
-    return Layers(linear, color, float(votes.get("white", 1)))
+    return Layers(linear, color)
 
 # %% ../../nbs/intrinsic/learned.ipynb #daca31b8
 FIRST_LOOK_PULL = 0.3  # sure votes rule over some 18 pixels, and unsure ones over 2
@@ -92,7 +92,7 @@ def closer_shading(
     brightness = closer["brightness"][..., 0]
     shift = np.float32(np.log(exposure_gain(shrink(image, side)) / exposure_gain(shrink(image))))
     first = enlarge_guided(shading, votes["brightness"][..., 0], brightness - shift)
-    return voted_shading(pulled(closer, first, FIRST_LOOK_PULL), tolerance=1e-2)
+    return voted_shading(pulled(closer, first, FIRST_LOOK_PULL), tolerance=ROUGHLY)
 
 # %% ../../nbs/intrinsic/learned.ipynb #988f959f
 CLOSER_SIDES = (768, 1536)  # the least worth a second look, and the most taken unasked
@@ -107,13 +107,18 @@ def default_side(shape: Shape) -> int:
 LARGEST_SIDE = 4096  # the votes alone take 1 GB at that size
 
 
-def learned_layers(image: Image, *, model: PathLike = "default", side: int | None = None) -> Layers:
-    """The default method, with the shading solved at `side` pixels along the photo's longer side."""
+def learned_layers(
+    image: Image, *, model: PathLike = "default", side: int | None = None, recheck: bool = True
+) -> Layers:
+    """The default method, with the shading solved at `side` pixels along the photo's longer side.
+
+    Without `recheck` it is quicker, and leaves more light in the reflectance.
+    """
     if side is None:
         side = default_side(image.shape)
     side = min(whole_number(side, "side", 1, LARGEST_SIDE), max(image.shape[:2]))
     looked_at = shrink(image, side)
-    votes = all_votes(looked_at, model)
+    votes = all_votes(looked_at, model, recheck=recheck)
     shading = voted_shading(votes)
     if side > WORKING_SIDE:
         shading = closer_shading(looked_at, votes, shading, model, side)

@@ -230,7 +230,7 @@ class Surfaces:
         photo = as_image(image)
         small = shrink(photo)
         self.shape = photo.shape[:2]
-        self._cues = cues_from_votes(small, all_votes(small))
+        self._cues = cues_from_votes(small, all_votes(small, recheck=False))
         self._cells, self._patches = first_patches(self._cues)
 
     def _marked(self, points: ArrayLike, name: str) -> Mask:
