@@ -8,13 +8,25 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Image, as_bytes, as_image
+from ..core.arrays import Array, Image, as_bytes, as_image
 from ..core.display import CYAN, GREEN, YELLOW, Color, tinted
 from .annotations import Annotations, pixel_of
 from .triangles import region_mask
 
 ANNOTATION_KEY = {"constant shading": GREEN, "shadow point": CYAN, "less light at 1 than 2": YELLOW}
 _RING = 8  # pixels
+
+# %% ../../nbs/data/marks.ipynb #4632f2f6
+def _write(picture: Array, digit: str, x: int, y: int, color: Color) -> None:
+    """A digit centred on (x, y). Its rim is black copies, a pixel away in each direction."""
+
+    def stamp(left: int, bottom: int, ink: Color) -> None:
+        font = cv2.FONT_HERSHEY_SIMPLEX
+        cv2.putText(picture, digit, (left, bottom), font, 0.6, ink, 2, cv2.LINE_AA)
+
+    for across, down in np.ndindex(3, 3):
+        stamp(x - 6 + across, y + 5 + down, [0, 0, 0])
+    stamp(x - 5, y + 6, [255 * channel for channel in color])
 
 # %% ../../nbs/data/marks.ipynb #cell-3
 def marked(image: Image, points: ArrayLike, color: Color = YELLOW) -> Image:
@@ -28,13 +40,12 @@ def marked(image: Image, points: ArrayLike, color: Color = YELLOW) -> Image:
             continue
         for x, y in pixels.tolist():
             cv2.circle(picture, (x, y), _RING, ink, width, cv2.LINE_AA)
-        if len(pixels) == 2:
-            away = pixels[0] - pixels[1]  # each number stands on the far side of its point
-            away = 2.4 * _RING * away / max(float(np.hypot(*away)), 1)
-            places = np.clip(pixels + [away, -away], 8, np.subtract(image.shape[1::-1], 8))
-            for text, (x, y) in zip("12", places.astype(int).tolist(), strict=True):
-                font = cv2.FONT_HERSHEY_SIMPLEX
-                cv2.putText(picture, text, (x - 5, y + 6), font, 0.6, ink, width, cv2.LINE_AA)
+    if len(pixels) == 2:
+        away = pixels[0] - pixels[1]  # each number stands on the far side of its point
+        away = 2.4 * _RING * away / max(float(np.hypot(*away)), 1)
+        places = np.clip(pixels + [away, -away], 8, np.subtract(image.shape[1::-1], 8))
+        for text, (x, y) in zip("12", places.astype(int).tolist(), strict=True):
+            _write(picture, text, x, y, color)
     return as_image(picture)
 
 # %% ../../nbs/data/marks.ipynb #cell-4
