@@ -12,6 +12,7 @@ class Page(HTMLParser):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.links: set[str] = set()
+        self.loads: set[str] = set()  # the links that a browser follows unasked
         self.places: set[str] = {""}
         self.feed(path.read_text("utf-8"))
 
@@ -19,17 +20,24 @@ class Page(HTMLParser):
         for name, value in attributes:
             if value and name in ("href", "src"):
                 self.links.add(value)
+            if value and name == "src":
+                self.loads.add(value)
             if value and name == "id":
                 self.places.add(value)
 
 
 def broken_links(site: Path) -> list[str]:
-    """A line for each link, within `site`, to a missing file or heading, or to an unbuilt page."""
+    """A line for each link, within `site`, to a missing file or heading, or to an unbuilt page.
+
+    The site must work offline, so a script or picture from another host counts too.
+    """
     page_at = cache(Page)
     broken = []
     for path in sorted(site.resolve().rglob("*.html")):
         for link in sorted(page_at(path).links):
             url = urlsplit(link)
+            if url.netloc and link in page_at(path).loads:
+                broken.append(f"{path.relative_to(site.resolve())}: {link} is on another host")
             if url.scheme or url.netloc:
                 continue
             target = (path.parent / unquote(url.path)).resolve() if url.path else path

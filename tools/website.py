@@ -1,6 +1,6 @@
 """Builds the site into _site/, and checks its links. Run from the top of the checkout."""
 
-import inspect
+import ast
 import os
 import re
 import shutil
@@ -14,20 +14,38 @@ from fastcore.nbio import read_nb, write_nb
 from links import broken_links
 from nbdev.process import NBProcessor
 from nbdev.processors import hide_, strip_ansi
-from typer.testing import CliRunner
-
-import saw_nb as saw
-from saw_nb.app.cli import app
+from reference import reference
 
 STAGE = Path("_proc")  # a copy of what goes on the site, in the checkout's layout, so links hold
 SITE = Path("_site")
 TOUR = Path("nbs/index.ipynb")
 LINK = re.compile(r"\[([^\]]+)\]\(([^)#]+)\)")
+INTERVAL_GAP = re.compile(r"(?<=\d), (?=-?\d)")  # as in (0.93, 0.98), where no line should break
 
 
 def renamed(text: str) -> str:
     """Quarto renders no README, so each becomes its folder's index."""
     return text.replace("README.md", "index.md")
+
+
+def titled(markdown: str, otherwise: str) -> str:
+    """Markdown with its first heading as the page's title, for the browser's tab and the search."""
+    title = otherwise
+    if markdown.startswith("# "):
+        title, _, markdown = markdown.removeprefix("# ").partition("\n")
+    return f"---\n{yaml.safe_dump({'title': title})}---\n\n{markdown}"
+
+
+def only_imports(code: str) -> bool:
+    """Whether a cell holds nothing to read."""
+    return all(isinstance(each, ast.Import | ast.ImportFrom) for each in ast.parse(code).body)
+
+
+def as_raw_html(output: dict[str, Any]) -> None:
+    """For an HTML output, Quarto would load scripts from another host. Our tables need none."""
+    if html := output.get("data", {}).get("text/html"):
+        html = INTERVAL_GAP.sub(",&nbsp;", "".join(html))
+        output["data"] = {"text/markdown": ["```{=html}\n", html, "\n```"]}
 
 
 def stage_notebook(path: Path) -> None:
@@ -37,6 +55,10 @@ def stage_notebook(path: Path) -> None:
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
     for cell in notebook.cells:
         cell.source = renamed(cell.source)
+        if cell.cell_type == "code" and only_imports(cell.source):
+            cell.source = f"#| code-fold: true\n#| code-summary: Imports\n{cell.source}"
+        for output in cell.get("outputs", []):
+            as_raw_html(output)
     (STAGE / path).parent.mkdir(parents=True, exist_ok=True)
     write_nb(notebook, STAGE / path)
 
@@ -47,7 +69,8 @@ def stage_file(path: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(path, target)
     if path.suffix == ".md":
-        target.write_text(renamed(path.read_text("utf-8")), "utf-8")
+        markdown = renamed(path.read_text("utf-8"))
+        target.write_text(titled(markdown, f"{path.parent.name}: {path.stem}"), "utf-8")
 
 
 def entries(markdown: str, folder: Path) -> list[dict[str, str]]:
@@ -58,44 +81,36 @@ def entries(markdown: str, folder: Path) -> list[dict[str, str]]:
     ]
 
 
-def sidebar() -> list[Any]:
-    """The tour's reading order, the README's manual, and the reference."""
-    parts: list[Any] = [{"text": "About", "href": "index.md"}, {"text": "Tour", "href": str(TOUR)}]
+def tour_sections() -> list[list[dict[str, Any]]]:
+    """The sections under each main heading of the tour: the book, and what is behind it."""
+    halves: list[list[dict[str, Any]]] = []
     for cell in read_nb(TOUR).cells:
-        if cell.cell_type == "markdown" and cell.source.startswith("### "):
+        if cell.cell_type != "markdown":
+            continue
+        if cell.source.startswith("## "):
+            halves.append([])
+        if cell.source.startswith("### "):
             title = cell.source.splitlines()[0].removeprefix("### ")
-            parts.append({"section": title, "contents": entries(cell.source, TOUR.parent)})
+            halves[-1].append({"section": title, "contents": entries(cell.source, TOUR.parent)})
+    return halves
+
+
+def sidebar() -> list[Any]:
+    """The tour's reading order, the README's manual, the results, and the supporting modules."""
+    book, behind = tour_sections()
     manual = Path("README.md").read_text("utf-8").split("## Manual")[1].split("\n## ")[0]
-    parts.append({"section": "Manual", "contents": entries(renamed(manual), Path())})
-    return [*parts, {"text": "API reference", "href": "reference.md"}]
-
-
-def described(name: str, thing: Any) -> str:
-    """One public name: its signature, its docstring, and the chapter that defines it."""
-    if not callable(thing):
-        return (
-            f"### `{name}`\n\nA table with the keys " + ", ".join(f"`{key}`" for key in thing) + "."
-        )
-    chapter = "nbs/" + thing.__module__.removeprefix("saw_nb.").replace(".", "/") + ".ipynb"
-    parts = [f"### `{name}`"]
-    if not (isinstance(thing, type) and issubclass(thing, Exception)):
-        signature = inspect.signature(thing)
-        bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-        signature = signature.replace(parameters=bare, return_annotation=signature.empty)
-        parts.append(f"```python\nsaw.{name}{signature}\n```")
-    return "\n\n".join([*parts, inspect.getdoc(thing) or "", f"[Its chapter]({chapter})"])
-
-
-def reference() -> str:
-    """The API reference, as Markdown."""
-    parts = ["# API reference", "## In Python", "All of these follow `import saw_nb as saw`."]
-    parts += [described(name, getattr(saw, name)) for name in sorted(saw.__all__, key=str.lower)]
-    parts.append("## Commands")
-    for command in app.registered_commands:
-        name = command.callback.__name__.replace("_", "-")
-        usage = CliRunner().invoke(app, [name, "--help"], prog_name="saw").output
-        parts.append(f"### `saw {name}`\n\n```default\n{usage}```")
-    return "\n\n".join(parts)
+    results = [page.relative_to(STAGE).as_posix() for page in STAGE.glob("figures/*/index.md")]
+    return [
+        {"text": "About", "href": "index.md"},
+        {"text": "Tour", "href": str(TOUR)},
+        "---",
+        *book,
+        "---",
+        {"section": "Manual", "contents": entries(renamed(manual), Path())},
+        {"section": "Tables and figures, by dataset", "contents": sorted(results)},
+        {"text": "API reference", "href": "reference.md"},
+        {"section": "Behind the book", "contents": behind},
+    ]
 
 
 def stage() -> None:
@@ -116,8 +131,8 @@ def stage() -> None:
         elif path.exists():
             stage_file(path)
     stage_file(Path("README.md"))
-    shutil.copy("tools/website.css", STAGE)
-    (STAGE / "reference.md").write_text(reference(), "utf-8")
+    shutil.copy("tools/website.scss", STAGE)
+    (STAGE / "reference.md").write_text(titled(reference(), ""), "utf-8")
     settings = yaml.safe_load(Path("tools/website.yml").read_text("utf-8"))
     settings["website"]["sidebar"]["contents"] = sidebar()
     (STAGE / "_quarto.yml").write_text(yaml.safe_dump(settings), "utf-8")
