@@ -43,7 +43,7 @@ def straight_outline(shape: Shape, rng: Rng) -> Plane:
 
 # %% ../../nbs/rooms/daylight.ipynb #739c4f66
 def sunlit_share(shape: Shape, rng: Rng) -> Plane:
-    """The $m$ above: from 0 in full shadow to 1 in full sun."""
+    """The `m` above: from 0 in full shadow to 1 in full sun."""
     draw = ragged_outline if rng.random() < 0.5 else straight_outline
     width = np.exp(rng.uniform(-0.3, 1.9))  # of the penumbra, in pixels
     sharp = blur(draw(shape, rng), width)

@@ -29,11 +29,6 @@ def noise(rng: Rng, roughness: float = 1.0, stretch: float = 1.0) -> Plane:
     field = np.fft.irfft2(spectrum)
     return (field - field.mean()) / field.std()
 
-# %% ../../nbs/rooms/textures.ipynb #91de4460
-def _inks(rng: Rng, count: int) -> Array:
-    inks = np.array([random_color(rng, Role.THING) for _ in range(count)])
-    return inks[0] * (inks / inks[0]) ** min(1, rng.uniform(0.1, 1.5))
-
 # %% ../../nbs/rooms/textures.ipynb #b7568ab2
 def _varied(rng: Rng, amount: Plane) -> Linear:
     return np.exp(amount[..., None] * (1 + rng.uniform(0, 0.35) * np.array([-1, 0, 1]))) * 0.4
@@ -80,6 +75,11 @@ def tiles(rng: Rng) -> Linear:
     rows = int(rng.choice([2, 4, 8, 16]))
     columns = rows // rng.choice([1, 2])
     return _cells(rng, rows, columns, np.arange(rows) * rng.choice([0, 0.5]) / columns, stone(rng))
+
+# %% ../../nbs/rooms/textures.ipynb #91de4460
+def _inks(rng: Rng, count: int) -> Array:
+    inks = np.array([random_color(rng, Role.THING) for _ in range(count)])
+    return inks[0] * (inks / inks[0]) ** min(1, rng.uniform(0.1, 1.5))
 
 # %% ../../nbs/rooms/textures.ipynb #2d418c38
 def stripes(rng: Rng) -> Linear:
