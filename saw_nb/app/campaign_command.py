@@ -27,7 +27,7 @@ def campaign(
     export: Annotated[bool, Option("--export", help="Write the dataset into the folder.")] = False,
     force: Annotated[bool, Option("--force", help="Export even if the dataset shrinks.")] = False,
 ) -> None:
-    """Show how far an annotation campaign is, change it, or write its dataset."""
+    """Show, change or export an annotation campaign."""
     from saw_nb.crowd.campaign import Campaign
     from saw_nb.crowd.ledger import REMOVED
     from saw_nb.crowd.progress import progress

@@ -27,7 +27,7 @@ def download(
 
 # %% ../../nbs/app/data_commands.ipynb #cell-4
 def build_nyu(mat: Annotated[Path, Argument(help="nyu_depth_v2_labeled.mat")], out: Out) -> None:
-    """Build SAW-NYU from NYUv2's photos and this project's model-made labels."""
+    """Build SAW-NYU. It is NYUv2's photos, with this project's model-made labels."""
     from saw_nb.data.nyu import build_saw_nyu
 
     print(build_saw_nyu(mat, out))
@@ -40,7 +40,7 @@ def labels(
     dilate: Annotated[bool, Option(help="Thicken the edges, for training.")] = False,
     force: Force = False,
 ) -> None:
-    """Write label maps (ID.npy): 0 shape edge, 1 shadow edge, 2 smooth, 100 unlabelled."""
+    """Write label maps (ID.npy). They hold 0 shape edge, 1 shadow edge, 2 smooth, 100 unlabelled."""
     from saw_nb.data.export import write_labels
 
     print(f"{write_labels(data, out, dilate=dilate, force=force)} label maps in {out}")
@@ -54,11 +54,8 @@ def render(
 ) -> None:
     """Render synthetic rooms to train the joint network on. Run it again to resume."""
     from saw_nb.core.checks import whole_number
-    from saw_nb.core.files import InputError
-    from saw_nb.rooms.render import model_files, render_rooms
+    from saw_nb.rooms.render import render_rooms
 
     whole_number(count, "--count", low=1)
     whole_number(first, "--first")
-    if furniture and not model_files(furniture):
-        raise InputError(f"{furniture}: this is not a folder with .obj or .glb models")
     render_rooms(out, count, first=first, furniture=furniture)

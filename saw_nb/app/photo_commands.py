@@ -125,7 +125,7 @@ def predict(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write the logits of shape edge, shadow edge and smooth shading (STEM-h.npy)."""
+    """Find smooth shading. STEM-h.npy has the logits of shape edge, shadow edge and smooth."""
     from saw_nb.app.jobs import predict_file
     from saw_nb.models.prediction import model_fingerprint
 

@@ -46,14 +46,13 @@ def _source(name: str) -> Path:
     return bundled("nbs/paper") / f"{name}.ipynb"
 
 # %% ../../nbs/app/reproduce.ipynb #6c199191
-def _available(dataset: Dataset, train: bool, parameters: dict[str, Any]) -> set[str]:
+def _available(dataset: Dataset, train: bool) -> set[str]:
     photo = dataset.ids()[0]
     has = {
         "labels": dataset.labels(photo) is not None,
         "truth": dataset.truth(photo) is not None,
         "objects": dataset.extra("objects", photo) is not None,
         "train": train and bool(dataset.ids("train")),
-        "rooms": bool(parameters.get("rooms")),
     }
     return {need for need, there in has.items() if there}
 
@@ -129,7 +128,7 @@ def reproduce(
     whole_number(parameters.get("seed", 0), "seed", 0, 2**32 - 1)
     if train not in (None, True, False):
         raise InputError(f"train must be true or false, not {train!r}")
-    names = _chosen(_available(dataset, train is None or train, parameters), only)
+    names = _chosen(_available(dataset, train is None or train), only)
 
     out = Path(out).expanduser()
     folder = out / dataset.name

@@ -72,7 +72,7 @@ def score(
     scheduler: Scheduler = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Score predictions, or built-in methods, on all that the dataset's ground truth allows."""
+    """Score predictions or built-in methods. It measures all that the ground truth allows."""
     from saw_nb.app.compare import compare
     from saw_nb.scoring import report
 
