@@ -42,7 +42,6 @@ class Layers:
 
     reflectance: Linear
     shading: Linear
-    white: float = 1.0  # what a perfectly white paint would have in `reflectance`; not saved
 
     @classmethod
     def from_shading(cls, linear: Linear, shading: Plane) -> "Layers":
