@@ -181,7 +181,7 @@ def ncut(
     The default method works at `side` 481 pixels, and keeps borders likelier than `stop` (0.5).
     "recursive" and "kway" are the lecture's: they keep borders whose Ncut is under `stop` (0.004; no
     limit for kway), and draw them at `side` (80). Given `regions`, `stop` applies only if it is given too.
-    For `reflectance` and `edges` see `with_cues`, for `at` see `split`, and for the rest `pixel_affinity`.
+    For `reflectance` and `edges` see `with_cues`, for `at` see `saw_nb.graph.ncut.split`, and for the rest `pixel_affinity`.
     """
     photo, cue = with_cues(as_image(image), reflectance, edges)
     method = choice(method, "method", METHODS)

@@ -46,7 +46,7 @@ def moved(votes: Outputs, change: Plane) -> Outputs:
     return votes | {"targets": targets, "anchor": votes["anchor"] + change[..., None]}
 
 # %% ../../nbs/joint/recheck.ipynb #faf780f8
-TRUST = 0.5  # set on held-out relit scenes, where more buys little light for much paint
+TRUST = 0.6  # set on held-out relit scenes, where more buys little light for much paint
 
 
 def rechecked(image: Image, votes: Outputs, network: Network) -> Outputs:

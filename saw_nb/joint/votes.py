@@ -57,12 +57,12 @@ def pulled(votes: Outputs, shading: Plane, pull: Array | float) -> Outputs:
     return votes | {"pull": total, "anchor": anchor}
 
 # %% ../../nbs/joint/votes.ipynb #abec2bf3
-PAINT_PULL = 2.0  # stronger than an unsure vote, and far weaker than a sure one
+PAINT_PULL = 0.7  # about an unsure vote; on held-out relit scenes, more loses paint
 PAINT_REACH = 60  # pixels
 PAINT_STEP = 2  # the change is smooth, so every second row and column will do
 
 
-def with_shared_paints(image: Image, votes: Outputs) -> Outputs:
+def with_shared_paints(image: Image, votes: Outputs, pull: float = PAINT_PULL) -> Outputs:
     """The votes for an sRGB photo of their size, with a pull towards few paints."""
     few = np.s_[::PAINT_STEP, ::PAINT_STEP]
     shading = voted_shading(votes, tolerance=ROUGHLY)
@@ -70,7 +70,7 @@ def with_shared_paints(image: Image, votes: Outputs) -> Outputs:
     hue = np.log(brightened(image)[few][..., ::2] + BLACK) - brightness - votes["tint"][few]
     paint = brightness[..., 0] - shading[few]
     change = shared_paints(paint, hue, PAINT_REACH / PAINT_STEP) - paint
-    return pulled(votes, shading - resize(change, shading.shape), PAINT_PULL)
+    return pulled(votes, shading - resize(change, shading.shape), pull)
 
 # %% ../../nbs/joint/votes.ipynb #369bc98a
 WHITE_PULL = 1.0  # as strong as an unsure vote
