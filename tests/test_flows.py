@@ -104,8 +104,16 @@ def test_repeated_entries_of_bytes_do_not_wrap():
 def test_indices_outside_a_matrix_never_reach_a_kernel():
     broken = sparse.csr_array(np.ones((3, 3)))
     broken.indices[1] = 10**6
-    with pytest.raises(ValueError, match="index"):
-        max_flow(broken, 0, 2)
+    for matrix in broken, sparse.csc_array((broken.data, broken.indices, broken.indptr), (3, 3)):
+        with pytest.raises(ValueError, match="index|indices"):
+            max_flow(matrix, 0, 2)
+
+
+def test_unsorted_and_repeated_entries_add_up_and_are_left_alone():
+    heads = np.int32([2, 1, 1, 2])
+    matrix = sparse.csr_array(([1.0, 2.0, 3.0, 9.0], heads.copy(), [0, 3, 4, 4]), (3, 3))
+    assert max_flow(matrix, 0, 2)[0] == 6
+    assert (matrix.indices == heads).all()
 
 
 def every_energy(costs, weights, distance=None):

@@ -84,28 +84,49 @@ def _by_tail(tails: Array, count: int) -> tuple[Array, Array]:
         neighbours[starts[tails[arc]], 1] = arc
     return neighbours, starts
 
-# %% ../../nbs/graph/maxflow.ipynb #7a1f1794
-def _edge_list(capacities: Any) -> Any:
-    """A square COO matrix of floats, whose indices SciPy has checked."""
+# %% ../../nbs/graph/maxflow.ipynb #dcfe6868
+def _sorted_rows(capacities: Any) -> Any:
+    """A square CSR matrix of floats, with no entry twice, whose indices SciPy has checked."""
     if not sparse.issparse(capacities):
         capacities = _capacities(capacities, "capacities")
     if capacities.ndim != 2 or capacities.shape[0] != capacities.shape[1]:
         raise InputError(f"capacities must be a square matrix, not of shape {capacities.shape}")
-    given = sparse.coo_array(capacities)
-    return sparse.coo_array((_capacities(given.data, "capacities"), given.coords), given.shape)
+    if sparse.issparse(capacities) and capacities.format == "csr":
+        places = capacities.indices, capacities.indptr
+    else:
+        capacities = sparse.coo_array(capacities)
+        places = (capacities.coords,)
+    matrix = sparse.csr_array(
+        (_capacities(capacities.data, "capacities"), *places), capacities.shape
+    )
+    matrix.check_format(full_check=True)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()  # the caller's arrays are not ours to sort
+        matrix.sum_duplicates()
+    return matrix
 
+# %% ../../nbs/graph/maxflow.ipynb #e73ff9a2
+@exact_kernel
+def _cost_of_cut(starts: Array, heads: Array, capacities: Array, side: Mask) -> float:
+    cost = 0.0
+    for p in np.flatnonzero(side):
+        for entry in range(starts[p], starts[p + 1]):
+            if not side[heads[entry]]:
+                cost += capacities[entry]
+    return cost
 
+# %% ../../nbs/graph/maxflow.ipynb #7a1f1794
 def max_flow(capacities: Any, source: int, sink: int) -> tuple[float, Mask]:
     """The flow through a square matrix of capacities, dense or sparse, and the nodes on the source's side."""
-    edges = _edge_list(capacities)
-    count = edges.shape[0]
+    matrix = _sorted_rows(capacities)
+    count = matrix.shape[0]
     source = whole_number(source, "source", 0, count - 1)
     sink = whole_number(sink, "sink", 0, count - 1)
     if source == sink:
         raise InputError("the source and the sink must be different nodes")
 
-    matrix = edges.tocsr()
-    excess, tails, room = _paired(matrix.indptr, matrix.indices, matrix.data, source, sink)
+    rows = matrix.indptr, matrix.indices, matrix.data
+    excess, tails, room = _paired(*rows, source, sink)
     neighbours, starts = _by_tail(tails, count)
     trees = np.zeros(count, np.int8), np.zeros(count, NODE)
     graph = Graph(room, excess, *trees, neighbours, starts, ())
@@ -115,7 +136,7 @@ def max_flow(capacities: Any, source: int, sink: int) -> tuple[float, Mask]:
     side = graph.side == SOURCE
     side[source] = True
     side[sink] = False
-    return _finite(edges.data[side[edges.row] > side[edges.col]].sum()), side
+    return _finite(_cost_of_cut(*rows, side)), side
 
 # %% ../../nbs/graph/maxflow.ipynb #783e6369
 OFFSETS = ((0, 1), (1, 0), (1, 1), (1, -1))  # rows down, columns right
