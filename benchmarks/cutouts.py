@@ -1,4 +1,4 @@
-"""GrabCut against OpenCV's, on the 25 GrabCut photos. Nothing is fitted or tuned on them."""
+"""GrabCut against OpenCV's, on the 25 GrabCut photos. Some settings were chosen on 13 of them."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -65,6 +65,8 @@ def solver_rows(images: list[Image]) -> Iterator[Row]:
     for name in "retinex", "default":
         whole, _ = timed(partial(saw.decompose, method=name), images[::3], 3)
         yield row(f"{name}, the whole call", whole, "Retinex by spsolve", theirs)
+    once, _ = timed(partial(saw.decompose, recheck=False), images[::3], 3)
+    yield row("default, recheck=False", once, "Retinex by spsolve", theirs)
 
 
 def growth_row(name: str, images: list[Image]) -> Row:

@@ -7,10 +7,11 @@ from timing import Row
 
 import saw_nb as saw
 from saw_nb.core.color import grey, to_linear
+from saw_nb.joint.recheck import SMALLER
 from saw_nb.scoring.relit import relit_errors
 
 
-def gigaflops(rows: int = 384, columns: int = 512) -> float:
+def gigaflops(rows: int, columns: int) -> float:
     """The floating-point operations of the shipped network, as TensorFlow counts them."""
 
     from saw_nb.models.prediction import model_folder
@@ -62,8 +63,11 @@ def rows(data: Path) -> list[Row]:
     """The table."""
     nyu = saw.open_dataset(data / "saw-nyu")
     changes = [change_after_crop(nyu.photo(photo)) for photo in nyu.ids("test")[::23]]
+    first = gigaflops(384, 512)
+    second = gigaflops(round(384 * SMALLER), round(512 * SMALLER))
+    work = f"{first + second:.1f} GFLOP; {first:.1f} with recheck=False"
     return [
-        {"job": "the network's work for 512 x 384", "result": f"{gigaflops():.1f} GFLOP"},
+        {"job": "the network's work for 512 x 384", "result": work},
         {
             "job": f"a crop of one pixel, {len(changes)} SAW-NYU test photos",
             "result": f"changes log shading by {np.mean(changes):.3f}",

@@ -14,7 +14,7 @@ import pytest
 from distributed import LocalCluster
 from PIL import Image
 
-from saw_nb import open_dataset, read_image, read_layers, write_image
+from saw_nb import decompose, open_dataset, read_image, read_layers, write_image
 from saw_nb.app.batch import run_batch
 from saw_nb.core import parallel
 from saw_nb.core.color import to_linear
@@ -215,3 +215,14 @@ def test_a_bad_option_writes_nothing(saw, tmp_path, options):
     assert status != 0
     assert options[0][2:] in errors
     assert not (tmp_path / "out").exists()
+
+
+def test_a_batch_without_the_recheck_is_redone_with_it(saw, tmp_path):
+    source = photo(tmp_path / "a.png")
+    shadings = []
+    for flag, recheck in ("--no-recheck", False), ("--recheck", True):
+        assert saw("decompose", source, "-o", tmp_path / "out", "--format", "npz", flag)[0] == 0
+        shadings.append(read_layers(tmp_path / "out/a").shading)
+        expected = decompose(read_image(source), recheck=recheck).shading
+        assert np.allclose(shadings[-1], expected, rtol=1e-4)
+    assert not np.allclose(*shadings, rtol=1e-2)

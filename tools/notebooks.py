@@ -77,29 +77,42 @@ def update(notebook: Path, script: Path) -> None:
     export()
 
 
+PAPER = Path("nbs/paper")
+PAPER_OUT = Path("out/chapters")  # through which the paper's notebooks hand on its network
+
+
+def every_notebook() -> list[Path]:
+    """All of them, and the paper's last, in the order in which they build on each other."""
+    from saw_nb.app.reproduce import STEPS
+
+    found = [p for p in Path("nbs").rglob("[!.]*.ipynb") if ".ipynb_checkpoints" not in p.parts]
+    chapters = sorted(path for path in found if path.parent != PAPER)
+    return chapters + [PAPER / f"{name}.ipynb" for name in STEPS]
+
+
+def worth_storing(output: nbformat.NotebookNode) -> bool:
+    """Progress bars and live widgets are not."""
+    widget = "application/vnd.jupyter.widget-view+json" in output.get("data", {})
+    return output.get("name") != "stderr" and not widget
+
+
 @app.command()
 def run(notebooks: list[Path] = typer.Argument(None)) -> None:  # noqa: B008
-    """Run notebooks and store their outputs, less progress bars and live widgets."""
-    slow = "training", "ablation"  # the two in nbs/paper that train networks
-    every = [
-        p
-        for p in Path("nbs").rglob("[!.]*.ipynb")
-        if p.parent.name != "paper" or p.stem not in slow
-    ]
-    for path in notebooks or sorted(p for p in every if ".ipynb_checkpoints" not in p.parts):
+    """Run notebooks and store their outputs."""
+    for path in notebooks or every_notebook():
         notebook = nbformat.read(path, 4)
+        setting = nbformat.v4.new_code_cell(f"out = {str(PAPER_OUT.resolve())!r}")
+        if path.parent == PAPER:
+            tags = [cell.metadata.get("tags", []) for cell in notebook.cells]
+            notebook.cells.insert(tags.index(["parameters"]) + 1, setting)
         client = NotebookClient(
             notebook, extra_arguments=SMALL_PICTURES, store_widget_state=False, record_timing=False
         )
         client.execute(cwd=str(path.parent))
+        notebook.cells = [cell for cell in notebook.cells if cell.id != setting.id]
         for cell in notebook.cells:
             if cell.cell_type == "code":
-                cell.outputs = [
-                    output
-                    for output in cell.outputs
-                    if output.get("name") != "stderr"
-                    and "application/vnd.jupyter.widget-view+json" not in output.get("data", {})
-                ]
+                cell.outputs = list(filter(worth_storing, cell.outputs))
         nbformat.write(notebook, path)
     tool("nbdev-clean")
 

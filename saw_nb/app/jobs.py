@@ -64,6 +64,7 @@ def decompose_file(
     model: PathLike = "default",
     format: str = "png",
     side: int | None = None,
+    recheck: bool = True,
     fit: int | None = None,
     data: "Dataset | None" = None,
 ) -> None:
@@ -72,6 +73,8 @@ def decompose_file(
 
     photo = _photo(path, stem, data, fit)
     options = {} if side is None else {"side": side}
+    if not recheck:
+        options["recheck"] = False
     layers = decompose(photo.image, method, model=model, **options)
     preview = layers.preview()
     if photo.light is not None and format != "multiply":

@@ -69,6 +69,9 @@ def decompose(
         int | None,
         Option(min=1, help="The longer side that the method works at. The layers stay full size."),
     ] = None,
+    recheck: Annotated[
+        bool, Option(help="Let the default method look again, for light that it missed.")
+    ] = True,
     fit: Fit = None,
     data: WholeDataset = None,
     split: Split = None,
@@ -90,6 +93,7 @@ def decompose(
         "model": located(model),
         "format": format,
         "side": side,
+        "recheck": recheck,
         "fit": fit,
         "data": dataset,
     }

@@ -8,7 +8,7 @@ __all__ = ['STRONGEST_TINT', 'DEEP_SHADOW', 'NOISY', 'STRIP', 'FIRST_LOOK_PULL',
 import numpy as np
 
 from ..core.arrays import Array, Image, Linear, Plane, Shape
-from ..core.checks import whole_number
+from ..core.checks import choice, whole_number
 from ..core.color import brightest, grey, to_linear
 from ..core.files import PathLike
 from ..core.filters import WORKING_SIDE, resize, shrink
@@ -114,6 +114,7 @@ def learned_layers(
 
     Without `recheck` it is quicker, and leaves more light in the reflectance.
     """
+    recheck = choice(recheck, "recheck", (False, True))
     if side is None:
         side = default_side(image.shape)
     side = min(whole_number(side, "side", 1, LARGEST_SIDE), max(image.shape[:2]))
