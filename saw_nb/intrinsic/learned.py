@@ -87,7 +87,7 @@ FIRST_LOOK_PULL = 0.3  # sure votes rule over some 18 pixels, and unsure ones ov
 def closer_shading(
     image: Image, votes: Outputs, shading: Plane, model: PathLike, side: int
 ) -> Plane:
-    """Log shading at `side`: the detail of a second look, on the `shading` that `votes` gave."""
+    """Log shading at `side`: the detail of a closer look, on the `shading` that `votes` gave."""
     closer = run_network(image, model, "targets", side)
     brightness = closer["brightness"][..., 0]
     shift = np.float32(np.log(exposure_gain(shrink(image, side)) / exposure_gain(shrink(image))))
@@ -95,7 +95,7 @@ def closer_shading(
     return voted_shading(pulled(closer, first, FIRST_LOOK_PULL), tolerance=ROUGHLY)
 
 # %% ../../nbs/intrinsic/learned.ipynb #988f959f
-CLOSER_SIDES = (768, 1536)  # the least worth a second look, and the most taken unasked
+CLOSER_SIDES = (768, 1536)  # the least worth a closer look, and the most taken unasked
 
 
 def default_side(shape: Shape) -> int:

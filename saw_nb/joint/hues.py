@@ -32,7 +32,7 @@ def shared_hues(hue: Array, paint: Plane, reach: float, rounds: int = 2) -> Arra
     looks = [paint / SAME_PAINT, (red - blue) / NEAR_WARMTH, (-red - blue) / NEAR_GREEN]
     features = np.concatenate([looks, np.indices(paint.shape) / reach])
     lattice = Lattice(features.reshape(len(features), -1))
-    values = np.ones((paint.size, 4), np.float32)  # the two hues, then ones for the divisor
+    values: Array = np.ones((paint.size, 4), np.float32)  # the two hues, then ones for the divisor
     values[:, :2] = hue.reshape(-1, 2)
     for _ in range(rounds):
         sums = lattice(values)
