@@ -14,6 +14,7 @@ from .transformer import FEATURES, make_transformer
 from ..network.backbones import make_backbone
 from ..network.runtime import Tensor, keras, layers, ops
 
+# %% ../../nbs/joint/architecture.ipynb #bfc792e6
 Tensors = dict[str, Tensor]
 
 # %% ../../nbs/joint/architecture.ipynb #0b162301

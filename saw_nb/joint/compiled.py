@@ -16,6 +16,7 @@ from ..core.arrays import Array
 from .exposure import STRIDE
 from ..network.quiet import silence
 
+# %% ../../nbs/joint/compiled.ipynb #6574a7af
 Outputs = dict[str, Array]
 LOOK_FILE = "look.tflite"
 VOTE_FILE = "vote.tflite"

@@ -22,6 +22,7 @@ from ..rooms.photograph import Shot, dense_labels, light_labels, photograph, sho
 from ..rooms.render import Rendering, read_rendering
 from ..rooms.textures import Textures
 
+# %% ../../nbs/joint/examples.ipynb #b4f54987
 Example = dict[str, Array]  # every array is (H, W, C)
 
 # %% ../../nbs/joint/examples.ipynb #62f38491

@@ -23,6 +23,7 @@ from .pairs import Teacher, labelled_example, relit_example
 from ..network.runtime import Tensor, ops
 from ..rooms.textures import Textures
 
+# %% ../../nbs/joint/lesson.ipynb #f9bb0af4
 Source = Callable[[Shape, Rng], Example]  # draws one example of a given size
 
 # %% ../../nbs/joint/lesson.ipynb #4e06db14

@@ -14,7 +14,8 @@ from ..core.arrays import Array
 from .compiled import Outputs
 from .exposure import STRIDE
 
-TILE = 768  # the most pixels kept along a tile's side: not far above the sizes that we train on
+# %% ../../nbs/joint/tiles.ipynb #e5ef1630
+TILE = 768  # the most pixels kept along a tile's side: not far above the working size
 
 # %% ../../nbs/joint/tiles.ipynb #778378bd
 class Span(NamedTuple):
