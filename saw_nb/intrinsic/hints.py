@@ -19,6 +19,7 @@ from .retinex import THRESHOLD, log_brightness, retinex_problem, same_paint
 from ..joint.compiled import Outputs
 from ..joint.votes import voted_problem, voted_shading
 
+# %% ../../nbs/intrinsic/hints.ipynb #391371d9
 FIRM = np.float32(3000)  # thirty times the firmest wish of Retinex, or of the network
 
 
