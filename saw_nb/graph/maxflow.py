@@ -91,6 +91,7 @@ def _sorted_rows(capacities: Any) -> Any:
         capacities = _capacities(capacities, "capacities")
     if capacities.ndim != 2 or capacities.shape[0] != capacities.shape[1]:
         raise InputError(f"capacities must be a square matrix, not of shape {capacities.shape}")
+    places: tuple[Any, ...]
     if sparse.issparse(capacities) and capacities.format == "csr":
         places = capacities.indices, capacities.indptr
     else:
