@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Array, Image, Mask, Plane, Shape, as_image
+from ..core.blas import one_blas_thread
 from ..core.checks import as_box, choice, whole_number
 from ..core.files import InputError
 from ..core.filters import blur, dilate, erode, resize, resize_labels, shrink
@@ -294,6 +295,7 @@ class GrabCut:
     `energies` lists the energy after each round of the latest descent. For `reflectance` and `edges`, see `with_cues`.
     """
 
+    @one_blas_thread
     def __init__(
         self,
         image: ArrayLike,
@@ -332,6 +334,7 @@ class GrabCut:
         self.inside = inside
         self.outside = outside
 
+    @one_blas_thread
     def edit(
         self, *, foreground: ArrayLike | None = None, background: ArrayLike | None = None
     ) -> Mask:
