@@ -33,8 +33,12 @@ def _say_uncached() -> None:
     print(f"saw: there is nowhere to keep compiled code; {advice}", file=sys.stderr)
 
 
+# NumPy's rule for dividing by zero needs no test, and nobody calls us from C.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
-    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
+    compiled = numba.njit(function, fastmath=fastmath, **_OPTIONS)
     if function.__module__.startswith("saw_nb"):  # a notebook's cells have no file to cache by
         try:
             compiled._cache = _QuickCache(function)
@@ -59,7 +63,7 @@ def exact_kernel(function: Function) -> Function:
 # %% ../../nbs/core/jit.ipynb #f162077d
 def inlined(function: Function) -> Function:
     """A helper for kernels, which the compiler copies into each of them."""
-    return numba.njit(function, forceinline=True, _nrt=False, nogil=True, error_model="numpy")
+    return numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS)
 
 # %% ../../nbs/core/jit.ipynb #9c3f91c1
 def slices(count: int, parts: int = 2) -> list[slice]:

@@ -34,21 +34,19 @@ UNREACHED = 1e30
 
 
 @kernel
-def _sweep(colors: Array, seeds: Mask) -> Plane:
-    rows, columns = seeds.shape
-    low = colors.copy()
-    high = colors.copy()
-    best = np.where(seeds, 0, UNREACHED)
+def _sweep(colors: Array, low: Array, high: Array, best: Plane) -> None:
+    rows, columns = best.shape
     for step in (1, -1, 1, -1):
         for y in range(rows) if step > 0 else range(rows - 1, -1, -1):
             for x in range(columns) if step > 0 else range(columns - 1, -1, -1):
                 for i, j in ((y - step, x), (y, x - step)):
                     if 0 <= i < rows and 0 <= j < columns and best[i, j] < best[y, x]:
                         _extend(colors, low, high, best, (i, j), (y, x))
-    return best
 
 
 def barrier(colors: ArrayLike, seeds: ArrayLike) -> Plane:
     """Each pixel's distance from the (H, W) mask `seeds`, in a picture of (H, W, C) `colors`."""
     bands = as_bands(colors, "colors")
-    return _sweep(bands, as_mask(seeds, "seeds", bands.shape))
+    best = np.where(as_mask(seeds, "seeds", bands.shape), 0, UNREACHED)
+    _sweep(bands, bands.copy(), bands.copy(), best)
+    return best

@@ -27,7 +27,8 @@ def _lift(features: Array, start: int, count: int, lifted: Array) -> None:
         for i in range(count):
             lifted[k, i] = total[i] - np.float32(k) * scale * row[i]
             total[i] += scale * row[i]
-    lifted[0] = total
+    for i in range(count):
+        lifted[0, i] = total[i]
 
 # %% ../../nbs/graph/lattice.ipynb #a46ad178
 @exact_kernel
@@ -169,8 +170,9 @@ def _splat(corners: Array, shares: Array, values: Array, out: Array, width: Widt
 def _blur(neighbours: Array, values: Array, width: Width) -> Array:
     other = np.zeros_like(values)
     for direction in neighbours:
-        other[:] = values
         for point in range(1, len(values)):
+            for c in range(len(width) * 4):
+                other[point, c] = values[point, c]
             for k in range(2):
                 for c in range(0, len(width) * 4, 4):
                     add_scaled(other, point, values, direction[point, k], c, np.float32(0.5))

@@ -117,7 +117,8 @@ def _chains(
 ) -> list[tuple[int, int, float]]:
     """Consecutive members of each group, with their summed confidence."""
     rank = np.zeros(len(hues), np.int64)
-    rank[pixels] = np.arange(len(pixels))
+    for place, pixel in enumerate(pixels):
+        rank[pixel] = place
     free = np.ones(len(pixels), np.bool_)
     links = []
     for seed in range(len(pixels)):
