@@ -19,6 +19,7 @@ from ..core.files import InputError, PathLike, read_json, reading
 from ..core.outputs import RECORDS
 from ..data.datasets import Dataset
 from ..joint.course import fit_joint
+from ..joint.lesson import TERM_WEIGHTS
 from .material import Data, Material
 from .prediction import model_fingerprint, model_folder, run_network
 from .runs import Run, held_run, run_folder, write_losses
@@ -26,6 +27,7 @@ from .store import Spec, build, load_model, own_weights, save_model
 from ..network.backbones import BACKBONES
 from ..network.course import DEFAULT_MEMORY, DEFAULT_WIDTH, fit_hypercolumn, validate
 from ..network.hypercolumn import AGAINST_MEMORISING, PAPER_WIDTH, TUNINGS
+from ..network.masked_training import PHOTOS_A_STEP
 from ..network.progress import say
 from saw_nb.network.runtime import (
     default_strategy,
@@ -202,14 +204,14 @@ def train(
     keep: float = 0.0,
     width: int | None = None,
     tune: str | None = None,
-    photos: int = 4,
+    photos: int | None = None,
     memory: float | None = None,
     cache: PathLike | None = None,
     rooms: PathLike | None = None,
     textures: PathLike | None = None,
     teacher: PathLike | None = None,
     real_photos: bool = True,
-    normals: float = 0.1,
+    normals: float | None = None,
     strategy: Any = None,
     force: bool = False,
 ) -> Path:
@@ -221,18 +223,19 @@ def train(
     For a hypercolumn: `width` is that of the dense layers (4096 on a GPU, else 256), and `tune` is
     "last", "head" or "all". Frozen convolutions are run once for each photo, and up to `memory`
     gigabytes of their output kept (1 on a CPU; 0 on a GPU); runs that name one `cache` folder share
-    that work. With no `memory`, each step runs them on `photos` photos.
+    that work. With no `memory`, each step runs them on `photos` photos (4).
 
     For the joint network: `data` may be a list, and hold relit scenes and photos with albedos. The
     `learning_rate` is 4e-4 for fine-tuning on those, and otherwise 1e-3. `rooms`, `textures` and
-    `teacher` are folders, and `real_photos` and the weight of the `normals` are for ablations.
+    `teacher` are folders, and `real_photos` and the weight of the `normals` (0.1) are for ablations.
     """
     start = _starting_spec(model)
     hypercolumn = start["architecture"] == "hypercolumn"
     if hypercolumn:
-        _refuse_unused(model, rooms=rooms, textures=textures, teacher=teacher)
+        _refuse_unused(model, rooms=rooms, textures=textures, teacher=teacher, normals=normals)
+        _refuse_unused(model, real_photos=None if real_photos else False)
     else:
-        _refuse_unused(model, memory=memory, cache=cache)
+        _refuse_unused(model, memory=memory, cache=cache, photos=photos)
     if model not in BACKBONES:
         _refuse_unused(model, width=width)
     if model not in FRESH and not pretrained:
@@ -260,13 +263,13 @@ def train(
         keep=number(keep, "keep", 0, 1),
         width=DEFAULT_WIDTH if width is None else whole_number(width, "width", 1, 4 * PAPER_WIDTH),
         tune=usual_tune if tune is None else choice(tune, "tune", TUNINGS),
-        photos=whole_number(photos, "photos", 1, 1024),
+        photos=PHOTOS_A_STEP if photos is None else whole_number(photos, "photos", 1, 1024),
         memory=usual_memory if memory is None else number(memory, "memory", 0),
         rooms=rooms,
         textures=textures,
         teacher=teacher,
         real_photos=bool(real_photos),
-        normals=number(normals, "normals", 0),
+        normals=TERM_WEIGHTS["normals"] if normals is None else number(normals, "normals", 0),
         options=options,
     )
 
