@@ -31,7 +31,7 @@ from saw_nb.intrinsic.surfaces import (
     signs,
     surface,
 )
-from saw_nb.models.prediction import all_votes
+from saw_nb.models.amendments import all_votes
 
 WALL, FLOOR, CEILING, OTHER = 0, 1, 21, 39  # NYU-40 classes, less one
 UNSURE = -1  # a wall pixel on no fitted plane, or NYUv2's white border

@@ -35,6 +35,25 @@ def test_the_default_is_quiet_and_loads_only_what_it_needs(tmp_path, command):
     assert not set(done.stdout.split()) & set(SLOW_IMPORTS)
 
 
+def test_a_heatmap_needs_no_compiler(tmp_path):
+    assert "numba" not in python(LISTING, "predict", ROOM, "-o", tmp_path).stdout.split()
+
+
+WATCH_COMPILER = """
+import saw_nb
+from numba.core.event import install_recorder
+photo = saw_nb.open_dataset().photo("200000")[::8, ::8]
+with install_recorder("numba:compile") as compiled:
+    saw_nb.decompose(photo), saw_nb.decompose(photo, "zhao2012")
+print(*{event.data["dispatcher"].py_func.__module__ for _, event in compiled.buffer})
+"""
+
+
+def test_the_first_use_compiles_no_error_messages(tmp_path):
+    modules = python(WATCH_COMPILER, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).stdout
+    assert "saw_nb.graph.lattice" in modules and "numba.cpython.unicode" not in modules
+
+
 @pytest.mark.parametrize("words", [["segment"], ["cutout", "--box", 20, 20, 300, 250]])
 def test_graph_commands_are_quiet_and_do_without_tensorflow(tmp_path, words):
     done = python(LISTING, *words, ROOM, "-o", tmp_path)

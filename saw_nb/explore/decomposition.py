@@ -23,7 +23,8 @@ from ..intrinsic.hints import Hints, hinted_default, hinted_retinex
 from ..intrinsic.methods import METHODS, decompose
 from ..intrinsic.retinex import THRESHOLD
 from ..joint.compiled import Outputs
-from ..models.prediction import all_votes, softmax
+from ..models.amendments import all_votes
+from ..models.prediction import softmax
 
 HINT_KEY = {"smooth shading here": GREEN, "same paint here": CYAN}
 FOLLOW_HINTS = ("default", "retinex", "retinex-prior")

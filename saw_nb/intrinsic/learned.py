@@ -17,7 +17,8 @@ from ..core.layers import Layers
 from ..joint.compiled import Outputs
 from ..joint.exposure import BLACK, exposure_gain
 from ..joint.votes import ROUGHLY, pulled, voted_shading
-from ..models.prediction import all_votes, run_network
+from ..models.amendments import all_votes
+from ..models.prediction import run_network
 
 # %% ../../nbs/intrinsic/learned.ipynb #f1d97e46
 STRONGEST_TINT = 1.5  # a bare filament seen with daylight balance is less
@@ -46,11 +47,9 @@ def divided(linear: Linear, light: Plane, color: Linear, gain: float) -> Layers:
     """The layers of a linear photo under `light` of this `color`. `gain` is its `exposure_gain`."""
     shading = light[..., None] * color
     lift = _lift(linear, light[..., None], gain)
-    reflectance = (linear + lift * color) / shading
-    excess = np.maximum(brightest(reflectance)[..., None], 1)
-    reflectance /= excess
-    shading *= excess
-    return Layers(reflectance, np.divide(linear, reflectance, out=shading, where=lift > 0))
+    layers = Layers((linear + lift * color) / shading, shading).bounded()
+    np.divide(linear, layers.reflectance, out=layers.shading, where=lift > 0)
+    return layers
 
 # %% ../../nbs/intrinsic/learned.ipynb #cdd6520b
 def sharpened_tint(tint: Array, shading: Plane, shape: Shape) -> Array:

@@ -32,7 +32,8 @@ from ..graph.mrf import contrast_weights
 from ..graph.regions import superpixels
 from .hints import hinted_default
 from ..joint.compiled import Outputs
-from ..models.prediction import all_votes, softmax
+from ..models.amendments import all_votes
+from ..models.prediction import softmax
 
 # %% ../../nbs/intrinsic/surfaces.ipynb #d23c3ab9
 class Cues(NamedTuple):

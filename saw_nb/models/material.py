@@ -15,7 +15,7 @@ from ..core.files import InputError, PathLike, fingerprint
 from ..data.datasets import Dataset, open_dataset
 from ..joint.lesson import Source, sources_of
 from ..joint.votes import voted_shading
-from .prediction import all_votes
+from .amendments import all_votes
 from ..rooms.textures import Textures
 
 Data = PathLike | Dataset | None  # None is the sample set
