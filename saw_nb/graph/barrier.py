@@ -7,7 +7,7 @@ __all__ = ['Place', 'UNREACHED', 'barrier']
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Array, Mask, Plane
+from ..core.arrays import Array, Plane
 from ..core.checks import as_bands, as_mask
 from ..core.jit import inlined, kernel
 
