@@ -65,6 +65,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'saw_nb/app/experiment.py'),
                                        'saw_nb.app.experiment.Experiment.table': ( 'app/experiment.html#experiment.table',
                                                                                    'saw_nb/app/experiment.py'),
+                                       'saw_nb.app.experiment._reading_order': ( 'app/experiment.html#_reading_order',
+                                                                                 'saw_nb/app/experiment.py'),
                                        'saw_nb.app.experiment.add_to_index': ( 'app/experiment.html#add_to_index',
                                                                                'saw_nb/app/experiment.py'),
                                        'saw_nb.app.experiment.available_methods': ( 'app/experiment.html#available_methods',
