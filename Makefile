@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN = .venv/bin
 READY = .venv/.installed
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -45,7 +45,7 @@ weights: renderer  ## retrain the shipped model; see saw_nb/weights/README.md
 		$(if $(TEXTURES),--textures "$(TEXTURES)") --steps $(STEPS) --seed 1 -o out/model
 	$(BIN)/python -c "from saw_nb.models.shipping import ship; ship('out/model', 'saw_nb/weights')"
 
-$(READY): settings.ini constraints.txt
+$(READY): settings.ini constraints.txt .python-version
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --editable ".[dev,cluster]"
 	touch $@

@@ -97,7 +97,7 @@ def test_ap_is_exact_however_it_is_cut_into_bands(seed, decimals, band, has_shad
         result = saw.score(heat, labels, photos, heatmaps=True)
     known = labels[labels < 100]
     shares = np.array([1, 1, 2] if has_shadows else [2, 0, 2])
-    texture = np.array(list(map(texture_weights, photos, labels)))[labels < 100]
+    texture = np.array(list(map(texture_weights, photos, labels, strict=True)))[labels < 100]
     for ours, weights in (result.ap, np.ones(len(known))), (result.textured_ap, texture):
         balanced = weights * shares[known] / np.bincount(known, weights)[known]
         expected = average_precision_score(known == 2, heat[labels < 100], sample_weight=balanced)

@@ -63,12 +63,16 @@ def _reach(function: FunctionType) -> list[Any]:
     ]
 
 # %% ../../nbs/app/identity.ipynb #c15ca6b4
+_ANNOTATORS = {"__annotate__", "__annotate_func__"}  # Python's functions that work out annotations
+
+
 def _members(holder: Any) -> dict[str, Any]:
     """What a class or a module holds, less Python's own book-keeping."""
     return {
         name: member
         for name, member in vars(holder).items()
-        if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        if name not in _ANNOTATORS
+        and (isinstance(member, FunctionType) or not name.startswith(("__", "_abc_")))
     }
 
 # %% ../../nbs/app/identity.ipynb #81040aac

@@ -29,7 +29,7 @@ def _is_mit_object(path: Path) -> bool:
     return path.name == "diffuse.png" and all(path.with_name(name).exists() for name in beside)
 
 
-def _photo(path: Path, stem: Path, data: "Dataset | None", fit: int | None) -> Photo:
+def _photo(path: Path, stem: Path, data: Dataset | None, fit: int | None) -> Photo:
     if data is not None:
         return Photo(data.photo(stem.name))
     if _is_mit_object(path):
@@ -66,7 +66,7 @@ def decompose_file(
     side: int | None = None,
     recheck: bool = True,
     fit: int | None = None,
-    data: "Dataset | None" = None,
+    data: Dataset | None = None,
 ) -> None:
     """Write STEM-r, STEM-s and STEM-preview.jpg."""
     from saw_nb.intrinsic.methods import decompose
@@ -89,7 +89,7 @@ def predict_file(
     *,
     model: PathLike = "default",
     fit: int | None = None,
-    data: "Dataset | None" = None,
+    data: Dataset | None = None,
 ) -> None:
     """Write the logits as STEM-h.npy, and STEM-overlay.jpg."""
     from saw_nb.core.classes import SMOOTH

@@ -36,7 +36,7 @@ Split = Annotated[str | None, Option(help="With --data: train, val, test (the de
 # %% ../../nbs/app/photo_commands.ipynb #012d8c11
 def _chosen(
     photos: list[Path] | None, data: Path | None, split: str | None, fit: int | None
-) -> "tuple[list[Path] | dict[str, Path], Dataset | None]":
+) -> tuple[list[Path] | dict[str, Path], Dataset | None]:
     """The photos to do, and the dataset that they belong to."""
     if data is None:
         if not photos:

@@ -31,7 +31,7 @@ def result_names(
     """A name for each photo that is not `taken`. No two are alike, even on a disk that ignores case."""
     lengths = [0] * len(photos)
     while True:
-        names = list(map(_candidate, photos, lengths))
+        names = list(map(_candidate, photos, lengths, strict=True))
         counts = Counter(name.casefold() for name in names)
         clashes = [
             i
@@ -63,10 +63,10 @@ def read_receipt(stem: Path) -> Receipt | None:
     """A receipt; None if it is missing or damaged, which only means that the work is done again."""
     try:
         receipt = Receipt(**read_json(receipt_path(stem)))
-    except (InputError, TypeError):
+    except InputError, TypeError:
         return None
     kinds = str, dict, str | None, str | None
-    return receipt if all(map(isinstance, astuple(receipt), kinds)) else None
+    return receipt if all(map(isinstance, astuple(receipt), kinds, strict=True)) else None
 
 
 def write_receipt(stem: Path, receipt: Receipt) -> None:
@@ -138,7 +138,7 @@ def _looks_untouched(file: Path, receipt_time: float) -> bool:
     try:
         has_note = not file.name.endswith(("-r.png", "-s.png")) or bool(read_note(file))
         return has_note and file.stat().st_mtime <= receipt_time + CLOCK_SLACK
-    except (InputError, OSError):
+    except InputError, OSError:
         return False
 
 

@@ -84,7 +84,7 @@ def _png_curve(path: Path) -> str | float:
     try:
         with PngImageFile(path) as file:
             chunks = file.info
-    except (ValueError, SyntaxError):  # Pillow refuses some metadata that libvips can do without
+    except ValueError, SyntaxError:  # Pillow refuses some metadata that libvips can do without
         return "srgb"
     if "srgb" in chunks or not chunks.get("gamma"):
         return "srgb"

@@ -44,13 +44,13 @@ class Layers:
     shading: Linear
 
     @classmethod
-    def from_shading(cls, linear: Linear, shading: Plane) -> "Layers":
+    def from_shading(cls, linear: Linear, shading: Plane) -> Layers:
         """The layers of a linear photo under grey `shading`, scaled so that bright paint is near 1."""
         shading = np.maximum(shading, 1e-12, dtype=np.float32)[..., None]
         shading *= white_level(linear[::4, ::4] / shading[::4, ::4])
         return cls(linear / shading, shading.repeat(3, axis=2))
 
-    def bounded(self) -> "Layers":
+    def bounded(self) -> Layers:
         """The same product, with whatever reflectance is above 1 moved into the shading."""
         if self.reflectance.max() <= 1:
             return self

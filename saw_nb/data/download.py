@@ -146,7 +146,7 @@ def _fetch_unless_sound(url: str, file: Path) -> None:
     if file.exists():
         try:
             return _check_whole(file, file.suffix)
-        except (OSError, zipfile.BadZipFile):
+        except OSError, zipfile.BadZipFile:
             print(f"saw: {file} is damaged; it is now {_set_aside(file).name}", file=sys.stderr)
     fetch(url, file)
 

@@ -103,7 +103,7 @@ class RegionGraph:
     b: Array
     borders: Array  # length, gradients, the cue
 
-    def merged(self, into: Labels) -> "RegionGraph":
+    def merged(self, into: Labels) -> RegionGraph:
         """The graph once region i has become region `into[i]`."""
         count = int(into.max()) + 1
         low, high = np.sort([into[self.a], into[self.b]], axis=0)

@@ -67,7 +67,7 @@ class Paint:
     @classmethod
     def checked(
         cls, color: Any, texture: ArrayLike | None = None, repeats: float = 4, pattern: float = 0.5
-    ) -> "Paint":
+    ) -> Paint:
         """The paint that the arguments of `recolor` ask for."""
         if (color is None) == (texture is None):
             raise InputError("give either a colour or a texture")

@@ -15,7 +15,7 @@ from ..core.color import grey, to_linear, to_srgb
 from ..core.filters import blur, differences, midpoints, shrink
 from ..core.guided import enlarge_guided
 from ..core.layers import Layers
-from ..core.solver import solve_grid
+from ..core.solver import GridSystem, weighted_inflow
 from .editing import check_layers
 from .learned import learned_layers
 from ..joint.exposure import BLACK
@@ -43,11 +43,12 @@ def cast_light(log_shading: Array, probabilities: Array) -> Array:
     """The (H, W, 3) log shading that has the steps of cast shadows, and no others."""
     shares = midpoints(shadow_share(probabilities))
     across, down = midpoints(np.maximum((1 - probabilities[..., SHAPE_EDGE]) ** 2, LOOSE))
+    system = GridSystem((across, down), FORGETFUL)  # the same for all three channels
     channels = []
     for channel in np.moveaxis(log_shading, 2, 0):
         steps = differences(channel)
         targets = (shares[0] * steps[0], shares[1] * steps[1])
-        channels.append(solve_grid((across, down), targets, pull=FORGETFUL, tolerance=1e-3))
+        channels.append(system.solve(weighted_inflow((across, down), targets), tolerance=1e-3))
     return np.dstack(channels)
 
 # %% ../../nbs/intrinsic/shadows.ipynb #7fc4af93

@@ -75,7 +75,7 @@ class Patches:
     b: Array
     borders: dict[str, Array]
 
-    def merged(self, into: Labels) -> "Patches":
+    def merged(self, into: Labels) -> Patches:
         """The graph once region i has become region `into[i]`."""
         count = int(into.max()) + 1
         low, high = np.sort([into[self.a], into[self.b]], axis=0)

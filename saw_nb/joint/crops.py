@@ -28,7 +28,7 @@ class Window(NamedTuple):
         scaled = resize if part.dtype.kind == "f" else resize_labels
         return scaled(part, self.shape)
 
-    def doubled(self) -> "Window":
+    def doubled(self) -> Window:
         """The same window, on a picture with twice the rows and columns."""
         size = (2 * self.size[0], 2 * self.size[1])
         shape = (2 * self.shape[0], 2 * self.shape[1])

@@ -36,7 +36,7 @@ def hypercolumn_batch(
         labels.append(dilated(data.required_labels(photo))[:, ::direction])
 
     drawn = sample_pixels(labels, pixels, rng)
-    longest = max(1, np.bincount(drawn[:, 0], minlength=1).max())
+    longest = max(1, int(np.bincount(drawn[:, 0], minlength=1).max()))
     points = np.zeros((photos, longest, 2), np.float32)
     classes = np.zeros((photos, longest), np.int32)
     weights = np.zeros((photos, longest), np.float32)

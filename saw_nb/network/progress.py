@@ -49,7 +49,7 @@ class Progress:
         self._logged = time.monotonic()
         self._bar = tqdm(desc=name, total=total, initial=done, mininterval=1, disable=None)
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -55,7 +55,8 @@ def sunlit_share(shape: Shape, rng: Rng) -> Plane:
 def daylight(shape: Shape, rng: Rng) -> Linear:
     """Shading by sun and sky, near white in the sun."""
     sky_share = np.exp(rng.uniform(-2.5, -0.5))
-    sky = sky_share * light_color(rng, rng.choice([-1.0, -0.6, -0.2, 0.3]))
+    warmth = float(rng.choice([-1.0, -0.6, -0.2, 0.3]))
+    sky = sky_share * light_color(rng, warmth)
     sun = (1 - sky_share) * light_color(rng, 0.2) ** 0.5
     openness = np.exp(0.12 * smooth_noise(shape, 3, rng))  # walls hide part of the sky
     shading = sky * openness[..., None] + sun * sunlit_share(shape, rng)[..., None]

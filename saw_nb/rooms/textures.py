@@ -73,7 +73,7 @@ def planks(rng: Rng) -> Linear:
 def tiles(rng: Rng) -> Linear:
     """Tiles or bricks."""
     rows = int(rng.choice([2, 4, 8, 16]))
-    columns = rows // rng.choice([1, 2])
+    columns = rows // int(rng.choice([1, 2]))
     return _cells(rng, rows, columns, np.arange(rows) * rng.choice([0, 0.5]) / columns, stone(rng))
 
 # %% ../../nbs/rooms/textures.ipynb #91de4460
@@ -101,7 +101,7 @@ def blotches(rng: Rng) -> Linear:
 # %% ../../nbs/rooms/textures.ipynb #54d3abca
 def doodles(rng: Rng) -> Linear:
     """Discs, patches, pen strokes and lettering."""
-    inks = _inks(rng, rng.choice([2, 2, 3, 8]))
+    inks = _inks(rng, int(rng.choice([2, 2, 3, 8])))
     sheet = np.zeros((SIDE, SIDE), np.uint8)
     kinds = rng.integers(4, size=2)
     size = rng.uniform(8, 50)

@@ -109,7 +109,7 @@ def _bands(tallies: Sequence[Tally]) -> Iterator[Tally]:
     edges = np.r_[-np.inf, sample[BAND // SKIP :: BAND // SKIP], np.inf]
     cuts = np.array([np.searchsorted(tally.roughness, edges) for tally in tallies])
     for starts, stops in zip(cuts.T[:-1], cuts.T[1:], strict=True):
-        parts = map(_part, tallies, starts, stops)
+        parts = map(_part, tallies, starts, stops, strict=True)
         yield Tally(*map(np.concatenate, zip(*parts, strict=True)))
 
 # %% ../../nbs/scoring/precision.ipynb #6b3169f7

@@ -66,7 +66,7 @@ class Report:
         """What scores.csv holds: the scores, and then the facts."""
         return tables.with_facts(self.scores, self.facts)
 
-    def under(self, protocol: str) -> "Report":
+    def under(self, protocol: str) -> Report:
         """The same report under another of the protocols that were asked for."""
         return replace(self, protocol=choice(protocol, "the protocol", self.by_protocol))
 

@@ -71,7 +71,7 @@ def merged(segments: Labels, rgb: Linear) -> Labels:
     p, q = crossings(segments, LINKS)
     a, b, border = region_pairs(segments, p, q)
     gaps = grey(np.abs(colors.take(p, axis=0) - colors.take(q, axis=0))[None])[0]
-    links = np.bincount(border)
+    links: Array = np.bincount(border)
     totals = np.bincount(border, gaps)
 
     count = segments.max() + 1
