@@ -69,20 +69,18 @@ def _emitter(mi: Any, light: Light) -> dict[str, Any]:
 
 # %% ../../nbs/rooms/render.ipynb #1bfb3a27
 def _world(mi: Any, scene: Scene, mesh: Mesh) -> Any:
-    count = len(mesh.corners)
-    properties = mi.Properties()
-    matte = {"type": "diffuse", "reflectance": {"type": "mesh_attribute", "name": "face_color"}}
-    properties["bsdf"] = mi.load_dict({"type": "twosided", "matte": matte})
-    shape = mi.Mesh("all", 3 * count, count, has_vertex_normals=True, props=properties)
-    shape.add_attribute(
-        "face_color", 3, np.array(scene.palette.colors, np.float32)[mesh.materials].ravel()
+    positions = mesh.corners.reshape(-1, 3)  # no corner is shared, so edges stay sharp
+    faces = np.arange(len(positions)).reshape(-1, 3)
+    shape = mi.Mesh(
+        "all",
+        faces=mi.TensorXu(faces.astype(np.uint32)),
+        positions=mi.TensorXf(positions),
+        normals=mi.TensorXf(mesh.normals.reshape(-1, 3)),
     )
-    buffers = mi.traverse(shape)
-    buffers["vertex_positions"] = mesh.corners.astype(np.float32).ravel()
-    buffers["faces"] = np.arange(3 * count, dtype=np.uint32)
-    buffers.update()
-    buffers["vertex_normals"] = mesh.normals.astype(np.float32).ravel()
-    buffers.update()
+    colors = np.array(scene.palette.colors)[mesh.materials]
+    shape.add_attribute("face_color", mi.TensorXf(colors))
+    matte = {"type": "diffuse", "reflectance": {"type": "mesh_attribute", "name": "face_color"}}
+    shape.set_bsdf(mi.load_dict({"type": "twosided", "matte": matte}))
     lights = {f"light{i}": _emitter(mi, light) for i, light in enumerate(scene.lights)}
     return mi.load_dict({"type": "scene", "mesh": shape, **lights}, parallel=False)
 
@@ -96,7 +94,7 @@ def _trace(mi: Any, world: Any, eye: Array, directions: Array, passes: int) -> t
     rays = mi.Ray3f(origin, mi.Vector3f(np.ascontiguousarray(directions.T, np.float32)))
     hit = world.ray_intersect(rays)
     solid = hit.is_valid() & ~hit.shape.is_emitter()
-    albedo = dr.select(solid, hit.bsdf().eval_diffuse_reflectance(hit), 1)
+    albedo = dr.select(solid, hit.bsdf().eval_features(hit).diffuse_albedo, 1)
     found = hit.t, dr.select(solid, mi.Int(hit.prim_index), -1), hit.sh_frame.n
     dr.eval(albedo, found)
     sampler = mi.load_dict({"type": "independent"})
