@@ -95,11 +95,10 @@ def predict_logits(image: ArrayLike, *, model: PathLike = "default") -> Array:
 # %% ../../nbs/models/prediction.ipynb #576918b4
 def softmax(logits: Array) -> Array:
     """Probabilities from (H, W, 3) logits."""
-    from scipy import special
-
     # NumPy is slow along a short last axis
     planes = np.ascontiguousarray(np.moveaxis(logits, -1, 0))
-    return np.stack(special.softmax(planes, axis=0), axis=-1)
+    powers = np.exp(planes - planes.max(axis=0))  # less the largest, so that none overflows
+    return np.stack(powers / powers.sum(axis=0), axis=-1)
 
 # %% ../../nbs/models/prediction.ipynb #0ab5dc47
 def predict(image: ArrayLike, *, model: PathLike = "default") -> Array:
