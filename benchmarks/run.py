@@ -1,6 +1,6 @@
 """Measure, and rewrite the tables in docs/benchmarks.md.
 
-Usage: python benchmarks/run.py DATA [SECTION...]. Needs `pip install PyMaxflow pydensecrf2 pymatting`.
+Usage: python benchmarks/run.py DATA [SECTION...]. That page says how to install the peers.
 """
 
 import re
