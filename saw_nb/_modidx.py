@@ -76,6 +76,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'saw_nb/app/identity.py'),
                                      'saw_nb.app.identity._contents': ('app/identity.html#_contents', 'saw_nb/app/identity.py'),
                                      'saw_nb.app.identity._imported': ('app/identity.html#_imported', 'saw_nb/app/identity.py'),
+                                     'saw_nb.app.identity._is_bookkeeping': ('app/identity.html#_is_bookkeeping', 'saw_nb/app/identity.py'),
                                      'saw_nb.app.identity._is_library': ('app/identity.html#_is_library', 'saw_nb/app/identity.py'),
                                      'saw_nb.app.identity._members': ('app/identity.html#_members', 'saw_nb/app/identity.py'),
                                      'saw_nb.app.identity._nested': ('app/identity.html#_nested', 'saw_nb/app/identity.py'),

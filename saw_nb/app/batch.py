@@ -30,9 +30,8 @@ from ..core.folders import find_photos
 from ..core.outputs import is_ours, locked, output_folder, results_folder
 from ..core.parallel import each
 
-type Job = Callable[
-    [Path, Path], None
-]  # reads a photo, and writes files whose names start with a stem
+# Reads a photo, and writes files whose names start with a stem.
+type Job = Callable[[Path, Path], None]
 type Task = tuple[Path, str]  # a photo, and the name of its results
 
 # %% ../../nbs/app/batch.ipynb #f341fb18

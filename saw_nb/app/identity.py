@@ -66,14 +66,17 @@ def _reach(function: FunctionType) -> list[Any]:
 _ANNOTATORS = {"__annotate__", "__annotate_func__"}  # Python's functions that work out annotations
 
 
+def _is_bookkeeping(name: str, member: Any) -> bool:
+    """Whether Python, and not the user, put `member` in a class or a module."""
+    if isinstance(member, FunctionType):
+        return name in _ANNOTATORS
+    return name.startswith(("__", "_abc_"))
+
+# %% ../../nbs/app/identity.ipynb #e4c19d07
 def _members(holder: Any) -> dict[str, Any]:
     """What a class or a module holds, less Python's own book-keeping."""
-    return {
-        name: member
-        for name, member in vars(holder).items()
-        if name not in _ANNOTATORS
-        and (isinstance(member, FunctionType) or not name.startswith(("__", "_abc_")))
-    }
+    held = vars(holder).items()
+    return {name: member for name, member in held if not _is_bookkeeping(name, member)}
 
 # %% ../../nbs/app/identity.ipynb #81040aac
 def _contents(thing: Any) -> Any:

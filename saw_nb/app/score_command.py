@@ -51,10 +51,10 @@ def _rows(folders: list[Path], encodings: list[str], methods: list[str]) -> list
 
     if len(encodings) > len(folders) or 1 < len(encodings) < len(folders):
         raise InputError("give one encoding for all folders, or one for each")
-    declared: list[str | None] = [*encodings] or [None]
-    if len(declared) == 1:
-        declared = declared * len(folders)
-    return [*map(Folder, folders, declared, strict=True), *methods]
+    if len(encodings) == 1:
+        encodings = encodings * len(folders)
+    undeclared = [None] * len(folders)
+    return [*map(Folder, folders, encodings or undeclared, strict=True), *methods]
 
 # %% ../../nbs/app/score_command.ipynb #f4056cd3
 def score(

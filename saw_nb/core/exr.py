@@ -34,9 +34,8 @@ def picture_pass(passes: Collection[str]) -> str:
     )
 
 # %% ../../nbs/core/exr.ipynb #58602daf
-type Pass = tuple[
-    int, dict[str, str]
-]  # the part of the file that it is in, and its channels by letter
+# The part of the file that a pass is in, and its channels by letter.
+type Pass = tuple[int, dict[str, str]]
 
 
 def _passes(parts: list[Any]) -> dict[str, Pass]:

@@ -23,9 +23,8 @@ from saw_nb.core.multigrid import (
 )
 
 # %% ../../nbs/core/solver.ipynb #e21242c5
-type Edges = tuple[
-    Array, Array
-]  # a value for each pair of neighbours: across (H, W-1), down (H-1, W)
+# A value for each pair of neighbours: across (H, W-1), down (H-1, W).
+type Edges = tuple[Array, Array]
 
 
 def as_edges(planes: Array) -> Edges:

@@ -20,9 +20,8 @@ from ..graph.selection import Scissors
 from ..intrinsic.editing import soft_edges
 
 ADD, SUBTRACT = 0, 1  # the kinds of pick, and of stroke
-type Wand = Callable[
-    [Array, Sequence[Array], float], Mask
-]  # from a pixel, pixels to avoid, a tolerance
+# From a pixel, pixels to avoid, and a tolerance.
+type Wand = Callable[[Array, Sequence[Array], float], Mask]
 
 # %% ../../nbs/explore/selection.ipynb #c3ac4988
 @dataclass(frozen=True, eq=False)
